@@ -1,0 +1,17 @@
+from .api.demo import demo as demo
+from .api.info import info as info
+from .api.preview import preview as preview
+from .api.reconstruct import reconstruct as reconstruct
+from .api.reconstruct import reconstruct_many as reconstruct_many
+from .api.train import train as train
+from .batch.jobs import Outcome as Outcome
+from .errors import PolcamError as PolcamError
+from .files.exr import read_exr as read_exr
+from .files.exr import write_exr as write_exr
+from .options import Options as Options
+from .polarimetry.stokes import angles_of as angles_of
+from .polarimetry.stokes import aolp as aolp
+from .polarimetry.stokes import dolp as dolp
+from .polarimetry.stokes import stokes_of as stokes_of
+from .sensor.images import Flag as Flag
+from .sensor.images import StokesImage as StokesImage

@@ -1,0 +1,58 @@
+"""One frame to HDR radiance and polarization."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from polcam.batch import jobs
+from polcam.files.atomic import check_outputs
+from polcam.files.exr import write_exr
+from polcam.files.frames import frame_of, read_frame
+from polcam.options import DEFAULTS, Options
+from polcam.pipeline import Pipeline
+from polcam.progress import Progress, silent
+from polcam.sensor.images import StokesImage
+from polcam.sensor.layout import Array
+
+
+def reconstruct(
+    source: str | Path | Array, output: str | Path | None = None, options: Options = DEFAULTS
+) -> StokesImage:
+    """Recover the clipped light of a frame, given as a file or as (rows, columns) codes.
+
+    Writes an EXR if `output` is given. Raises `PolcamError` for anything the user can fix.
+    """
+    if output is not None:
+        check_outputs(
+            [Path(output)], [Path(source)] if isinstance(source, str | Path) else [], ".exr"
+        )
+    if isinstance(source, str | Path):
+        frame = read_frame(Path(source), options)
+    else:
+        frame = frame_of(source, options)
+    image = Pipeline(options)(frame)
+    if output is not None:
+        write_exr(output, image, options.extras, options.float32)
+    return image
+
+
+def reconstruct_many(
+    inputs: Iterable[str | Path],
+    output: str | Path,
+    options: Options = DEFAULTS,
+    progress: Progress = silent,
+) -> list[jobs.Outcome]:
+    """Reconstruct frames, and folders of frames, to `<stem>.exr` in the folder `output`.
+
+    A bad frame does not stop the rest: look at each outcome's `error`.
+    """
+    planned = jobs.plan([Path(path) for path in inputs], Path(output), ".exr")
+    pipeline = Pipeline(options)
+
+    def work(job: jobs.Job) -> tuple[str, ...]:
+        image = pipeline(read_frame(job.source, options))
+        write_exr(job.output, image, options.extras, options.float32)
+        return image.provenance.warnings
+
+    return jobs.run(planned, work, progress)

@@ -1,0 +1,90 @@
+"""Pairing inputs with outputs, and working through them side by side."""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from polcam.errors import PolcamError
+from polcam.files.atomic import check_outputs
+from polcam.files.frames import FRAME_SUFFIXES, files_in
+from polcam.progress import Progress
+
+_MOST_THREADS = 4  # each holds a frame's arrays, so this bounds the memory
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Path
+    output: Path
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one input: `output` was written unless there is an `error`."""
+
+    source: Path
+    output: Path
+    warnings: tuple[str, ...] = ()
+    error: PolcamError | None = None
+
+
+def plan(inputs: Sequence[Path], output: Path, suffix: str) -> list[Job]:
+    """A job for each frame. `output` is a file only for one frame, and only if it has an ending."""
+    sources = [frame for path in inputs for frame in _frames(path)]
+    one_file = len(inputs) == 1 and not os.path.isdir(inputs[0])
+    if one_file and output.suffix and not os.path.isdir(output):
+        jobs = [Job(sources[0], output)]
+    elif os.path.isfile(output) or (output.suffix.lower() == suffix and not os.path.isdir(output)):
+        raise PolcamError(output, "names a file where a folder is needed", "Give -o a folder")
+    else:
+        jobs = [Job(source, output / (source.stem + suffix)) for source in sources]
+    taken: dict[str, Job] = {}
+    for job in jobs:
+        # Windows and macOS take these spellings for one name.
+        first = taken.setdefault(unicodedata.normalize("NFC", job.output.name).casefold(), job)
+        if first is not job:
+            cause = (
+                f"has the same stem as {first.source}, so both would be written to {first.output}"
+            )
+            raise PolcamError(job.source, cause, "Rename one, or give each its own call")
+    check_outputs((job.output for job in jobs), sources, suffix)
+    return jobs
+
+
+def _frames(path: Path) -> list[Path]:
+    frames = files_in(path) if os.path.isdir(path) else [path]
+    if not frames:
+        raise PolcamError(
+            path, "holds no frames", f"Give a folder with {', '.join(FRAME_SUFFIXES)} files"
+        )
+    return frames
+
+
+def run(
+    jobs: Sequence[Job], work: Callable[[Job], tuple[str, ...]], progress: Progress
+) -> list[Outcome]:
+    """Do each job, going on past bad files. `work` returns its warnings."""
+
+    def attempt(job: Job) -> Outcome:
+        try:
+            return Outcome(job.source, job.output, work(job))
+        except PolcamError as error:
+            # A fresh one: the original's traceback would keep the frame's arrays alive.
+            return Outcome(job.source, job.output, error=PolcamError(*error.args))
+
+    outcomes = []
+    progress(0, len(jobs), "")
+    # NumPy, OpenCV, torch and OpenEXR all release the interpreter's lock while they work.
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    try:
+        for outcome in pool.map(attempt, jobs):
+            outcomes.append(outcome)
+            progress(len(outcomes), len(jobs), "")
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return outcomes

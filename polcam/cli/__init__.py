@@ -1,0 +1,42 @@
+"""The `polcam` command. Its modules only parse, call and print, and import nothing heavy."""
+
+from __future__ import annotations
+
+import sys
+from typing import Annotated
+
+import typer
+
+from polcam.cli import demo, info, preview, reconstruct, train
+from polcam.cli.console import complain, result
+from polcam.errors import PolcamError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (reconstruct.reconstruct, preview.preview, info.info, train.train, demo.demo):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        result(f"polcam {version('polcam')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _polcam(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """HDR radiance and polarization from the Sony IMX250MYR colour polarization camera."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="polcam")
+    except PolcamError as error:
+        complain(error)
+        sys.exit(1)

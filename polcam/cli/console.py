@@ -1,0 +1,90 @@
+"""Results go to standard output; progress, notes and errors to standard error."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.text import Text
+
+from polcam.errors import PolcamError
+from polcam.progress import Progress
+
+_out = Console(soft_wrap=True)
+_err = Console(stderr=True, soft_wrap=True)
+
+
+def _plain(value: object, console: Console) -> Text:
+    """Users' text as text: no markup, no terminal escapes, nothing the terminal cannot encode."""
+    text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+    return Text(text.encode(console.encoding, "backslashreplace").decode(console.encoding))
+
+
+def result(value: object) -> None:
+    _out.print(_plain(value, _out))
+
+
+def note(value: object) -> None:
+    _err.print(_plain(value, _err))
+
+
+def warn(value: object) -> None:
+    _err.print(Text("Note:", "yellow"), _plain(value, _err))
+
+
+def complain(error: PolcamError) -> None:
+    _err.print(Text("Error:", "bold red"), _plain(error, _err))
+
+
+def report(values: Mapping[str, Any], as_json: bool) -> None:
+    """Print nested values as JSON, or indented for reading."""
+    if as_json:
+        print(json.dumps(values, indent=2))
+    else:
+        for line in _lines(values, ""):
+            result(line)
+
+
+def _lines(values: Mapping[str, Any], indent: str) -> Iterator[str]:
+    for key, value in values.items():
+        label = f"{indent}{key.replace('_', ' ')}:"
+        if isinstance(value, Mapping):
+            yield label
+            yield from _lines(value, indent + "  ")
+        elif not isinstance(value, list | tuple):
+            yield f"{label} {_word(value)}"
+        elif value and isinstance(value[0], int | float):
+            yield f"{label} {', '.join(map(_word, value))}"
+        elif value:
+            yield label
+            yield from (f"{indent}  - {_word(item)}" for item in value)
+
+
+def _word(value: object) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{key.replace('_', ' ')} {_word(item)}" for key, item in value.items())
+    if isinstance(value, float):
+        return f"{value:g}"
+    return "unknown" if value is None else str(value)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Progress]:
+    """A bar on a terminal; news is printed wherever standard error goes."""
+    from rich import progress
+
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    with progress.Progress(
+        *columns, console=_err, transient=True, disable=not _err.is_terminal
+    ) as bar:
+        task = bar.add_task(title, total=None)
+
+        def update(done: int, total: int, news: str) -> None:
+            bar.update(task, completed=done, total=total)
+            if news:
+                note(news)
+
+        yield update

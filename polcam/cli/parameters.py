@@ -1,0 +1,100 @@
+"""Options that several commands share, and their way into an `Options`."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from polcam import options
+
+
+def _parser(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    """Typer drops a ValueError's message, which is what names the cause."""
+
+    def parser(text: str) -> Any:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise typer.BadParameter(str(error)) from error
+
+    return parser
+
+
+def numbers(kind: type, example: str) -> Callable[[str], Any]:
+    """A parser for as many numbers as `example` has."""
+    separators = r"[\sxX\u00d7,;]+"
+
+    def parse(text: str) -> tuple[Any, ...]:
+        parts = re.split(separators, text.strip())
+        if len(parts) != len(re.split(separators, example)):
+            raise ValueError(f"{text!r} is not like {example}")
+        return tuple(map(kind, parts))
+
+    return _parser(parse)
+
+
+@_parser
+def duration(text: str) -> float:
+    from polcam.files.durations import parse_duration
+
+    return parse_duration(text)
+
+
+def _frame(*names: str, **settings: Any) -> Any:
+    return typer.Option(*names, rich_help_panel="How frames were saved", **settings)
+
+
+Format = Annotated[
+    options.PixelFormat | None,
+    _frame(
+        "--format", case_sensitive=False, help="Pixel format of a .raw, if its size cannot tell."
+    ),
+]
+Size = Annotated[
+    Any, _frame(parser=numbers(int, "1024x768"), metavar="WxH", help="Size of a cropped .raw.")
+]
+Offset = Annotated[
+    Any,
+    _frame(
+        parser=numbers(int, "100,202"), metavar="X,Y", help="Where a crop starts, after any flip."
+    ),
+]
+Flip = Annotated[options.Flip | None, _frame(case_sensitive=False, help="Mirroring to undo.")]
+Black = Annotated[float | None, _frame(help="Black level, in the file's own codes.")]
+White = Annotated[float | None, _frame(help="White level, in the file's own codes.")]
+
+Method = Annotated[
+    options.Method, typer.Option(case_sensitive=False, help="How to recover clipped light.")
+]
+Weights = Annotated[Path | None, typer.Option(help="Weights from `polcam train`.")]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Exposure = Annotated[
+    float | None,
+    typer.Option(
+        "--exposure", parser=duration, metavar="TIME", help="Scale to this exposure, such as 1ms."
+    ),
+]
+WhiteBalance = Annotated[
+    Any, typer.Option(parser=numbers(float, "1.8,1,1.5"), metavar="R,G,B", help="Gains to apply.")
+]
+Extras = Annotated[
+    list[str] | None,
+    typer.Option("--with", metavar="LIST", help="More channels: any of dolp,aolp,angles."),
+]
+Float32 = Annotated[
+    bool, typer.Option("--float32", help="Write 32-bit floats even where half would do.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def options_of(arguments: dict[str, Any]) -> options.Options:
+    """The `Options` among a command's arguments, which bear the same names."""
+    names = {field.name for field in dataclasses.fields(options.Options)}
+    given = {name: value for name, value in arguments.items() if name in names}
+    given["extras"] = tuple(",".join(given.get("extras") or []).lower().replace(",", " ").split())
+    return options.Options(**given)

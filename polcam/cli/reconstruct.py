@@ -1,0 +1,46 @@
+"""`polcam reconstruct`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import polcam
+from polcam.cli import console
+from polcam.cli import parameters as p
+
+
+def reconstruct(
+    inputs: Annotated[list[Path], typer.Argument(help="Frames, or folders of frames.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="An EXR; for several frames, a folder.")
+    ],
+    method: p.Method = "dsshdr-mosaic",
+    weights: p.Weights = None,
+    device: p.Device = "auto",
+    exposure_s: p.Exposure = None,
+    white_balance: p.WhiteBalance = None,
+    extras: p.Extras = None,
+    float32: p.Float32 = False,
+    pixel_format: p.Format = None,
+    size: p.Size = None,
+    offset: p.Offset = None,
+    flip: p.Flip = None,
+    black: p.Black = None,
+    white: p.White = None,
+) -> None:
+    """Recover HDR radiance and polarization from single overexposed frames."""
+    options = p.options_of(locals())
+    with console.progress_bar("Reconstructing") as progress:
+        outcomes = polcam.reconstruct_many(inputs, output, options, progress)
+    for outcome in outcomes:
+        for warning in outcome.warnings:
+            console.warn(f"{outcome.source}: {warning}")
+        if outcome.error:
+            console.complain(outcome.error)
+        else:
+            console.result(outcome.output)
+    if any(outcome.error for outcome in outcomes):
+        raise typer.Exit(1)

@@ -1,0 +1,30 @@
+"""`polcam train`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import polcam
+from polcam.cli import console
+from polcam.cli import parameters as p
+
+
+def train(
+    recipe: Annotated[
+        Path, typer.Argument(help="A YAML recipe, such as models/dsshdr-mosaic.yaml.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .safetensors file to write.")],
+    images: Annotated[
+        Path | None,
+        typer.Option(help="A folder of .exr or .hdr images. Without it, all scenes are self-made."),
+    ] = None,
+    device: p.Device = "auto",
+    as_json: p.Json = False,
+) -> None:
+    """Train a network from a recipe. The same command resumes an interrupted run."""
+    with console.progress_bar("Training") as progress:
+        scores = polcam.train(recipe, output, images, device, progress)
+    console.report({"weights": str(output), "validation": scores}, as_json)

@@ -1,0 +1,1 @@
+"""From an HDR mosaic to a Stokes image."""

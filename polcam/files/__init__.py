@@ -1,0 +1,1 @@
+"""Every file format that polcam reads or writes."""

@@ -1,0 +1,37 @@
+"""Typed YAML documents."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+import yaml
+
+from polcam.errors import PolcamError, reading
+from polcam.files.atomic import write_bytes
+
+Document = TypeVar("Document")
+MAX_BYTES = 4 << 20
+
+
+def read_document(path: Path, kind: type[Document], name: str) -> Document:
+    """Read a document of a msgspec type; `name` is what messages call it."""
+    with reading(path), path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise PolcamError(path, f"is over {MAX_BYTES >> 20} MB", f"Give a {name} in YAML")
+    try:
+        # The base loader keeps every value as text and the type decides, where PyYAML's guesses
+        # would read 1e-3 as text, 01234567 as octal and `no` as false.
+        return msgspec.convert(yaml.load(data, yaml.BaseLoader), kind, strict=False)
+    except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
+        cause = f"is not a valid {name}: {' '.join(str(error).split())}"
+        raise PolcamError(
+            path, cause, "Correct it, or upgrade polcam if a newer one wrote it"
+        ) from error
+
+
+def write_document(path: Path, document: msgspec.Struct) -> None:
+    text = yaml.safe_dump(msgspec.to_builtins(document), sort_keys=False, allow_unicode=True)
+    write_bytes(path, text.encode())

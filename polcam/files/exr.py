@@ -1,0 +1,156 @@
+"""The output EXR, and HDR images from elsewhere."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import OpenEXR
+
+from polcam.errors import PolcamError, reading
+from polcam.files.atomic import write_bytes
+from polcam.files.rasters import check_pixels
+from polcam.options import Extra
+from polcam.polarimetry.stokes import angles_of, aolp, dolp
+from polcam.sensor.images import Provenance, StokesImage
+from polcam.sensor.layout import ANGLES_DEG, COLOURS, Array
+
+FORMAT_VERSION = 1
+HDR_SUFFIXES = (".exr", ".hdr")
+_PREFIX = "polcam:"
+_NOT_FACTS = ("format", "noiseFloor", "assumptions", "warnings")
+_HALF = np.finfo(np.float16)
+_DAMAGED = "is damaged, cut short or not an HDR image", "Copy or make it again"
+
+
+def write_exr(
+    path: str | Path, image: StokesImage, extras: tuple[Extra, ...] = (), float32: bool = False
+) -> None:
+    kind = np.float32 if float32 or not _half_holds(image) else np.float16
+    layers = {f"S{k}": plane for k, plane in enumerate(image.stokes)}
+    if "dolp" in extras:
+        layers["DoLP"] = dolp(image.stokes)
+    if "aolp" in extras:
+        layers["AoLP"] = aolp(image.stokes)
+    if "angles" in extras:
+        layers |= {
+            f"I{a}": plane for a, plane in zip(ANGLES_DEG, angles_of(image.stokes), strict=True)
+        }
+    # OpenEXR ignores strides, so every channel must be contiguous.
+    channels: dict[str, Array] = {
+        f"{layer}.{colour}": np.ascontiguousarray(planes[..., k], kind)
+        for layer, planes in layers.items()
+        for k, colour in enumerate(COLOURS)
+    }
+    channels |= {colour: channels[f"S0.{colour}"] for colour in COLOURS}
+    channels |= {
+        name: np.ascontiguousarray(getattr(image, name), np.uint32) for name in ("clipped", "flags")
+    }
+    # Through memory, so that Python writes the file and reports a full disk.
+    buffer = io.BytesIO()
+    OpenEXR.File(_header(image), channels).write(buffer)
+    write_bytes(Path(path), buffer.getvalue())
+
+
+def _half_holds(image: StokesImage) -> bool:
+    """Whether half floats neither overflow nor lose shadows that stand above the noise."""
+    s0 = image.stokes[0]
+    if s0.max() >= float(_HALF.max):
+        return False
+    if image.noise_floor >= 16 * float(_HALF.smallest_subnormal):
+        return True
+    return not ((s0 > image.noise_floor) & (s0 < float(_HALF.smallest_normal))).any()
+
+
+def _header(image: StokesImage) -> dict[str, Any]:
+    provenance = image.provenance
+    texts = provenance.facts | {
+        "assumptions": "\n".join(provenance.assumptions),
+        "warnings": "\n".join(provenance.warnings),
+    }
+    header: dict[str, Any] = {
+        "type": OpenEXR.scanlineimage,
+        "compression": OpenEXR.ZIP_COMPRESSION,
+        "software": f"polcam {version('polcam')}",
+        f"{_PREFIX}format": FORMAT_VERSION,
+        f"{_PREFIX}noiseFloor": float(image.noise_floor),
+    }
+    # File names can hold bytes that are not text.
+    header |= {
+        _PREFIX + key: text.encode(errors="replace").decode() for key, text in texts.items() if text
+    }
+    if image.exposure_s is not None:
+        header["expTime"] = float(image.exposure_s)
+    return header
+
+
+def _open(path: Path) -> tuple[Mapping[str, Any], dict[str, Array]]:
+    """The header and the channels by name."""
+    try:
+        with reading(path), path.open("rb") as file:
+            low, high = OpenEXR.File(file, header_only=True).header()["dataWindow"]
+            check_pixels(path, *(int(b) - int(a) + 1 for a, b in zip(low, high, strict=True)))
+            file.seek(0)
+            exr = OpenEXR.File(io.BytesIO(file.read()), separate_channels=True)
+        return dict(exr.header()), {
+            name: channel.pixels for name, channel in exr.channels().items()
+        }
+    except (RuntimeError, ValueError) as error:
+        raise PolcamError(path, *_DAMAGED) from error
+
+
+def read_exr(path: str | Path) -> StokesImage:
+    """An EXR that polcam wrote."""
+    header, channels = _open(Path(path))
+    own = {
+        key.removeprefix(_PREFIX): value for key, value in header.items() if key.startswith(_PREFIX)
+    }
+    names = [[f"S{k}.{colour}" for colour in COLOURS] for k in range(3)]
+    if "format" not in own or not {"clipped", "flags"}.union(*names) <= channels.keys():
+        raise PolcamError(
+            path, "lacks polcam's channels or header", "Give an EXR that polcam wrote"
+        )
+    if own["format"] != FORMAT_VERSION:
+        raise PolcamError(
+            path, f"is in version {own['format']} of polcam's format", "Upgrade polcam"
+        )
+    stokes = np.array([[channels[name] for name in layer] for layer in names], np.float32)
+    provenance = Provenance(
+        {key: value for key, value in own.items() if key not in _NOT_FACTS},
+        *(tuple(own.get(key, "").splitlines()) for key in ("assumptions", "warnings")),
+    )
+    clipped, flags = (channels[name].astype(np.uint8) for name in ("clipped", "flags"))
+    return StokesImage(
+        np.moveaxis(stokes, 1, -1),
+        clipped,
+        flags,
+        header.get("expTime"),
+        own.get("noiseFloor", 0.0),
+        provenance,
+    )
+
+
+def read_radiance(path: Path) -> Array:
+    """Any tool's .exr or .hdr as finite, non-negative (rows, columns, RGB) float32."""
+    if path.suffix.lower() == ".exr":
+        channels = _open(path)[1]
+        names = COLOURS if set(COLOURS) <= channels.keys() else "YYY"
+        if names[0] not in channels:
+            raise PolcamError(
+                path, "has neither R, G and B channels nor Y", "Save it as a plain RGB image"
+            )
+        image = np.dstack([channels[name] for name in names])
+    else:
+        with reading(path):
+            data = np.fromfile(path, np.uint8)
+        decoded = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR) if data.size else None
+        if decoded is None:
+            raise PolcamError(path, *_DAMAGED)
+        check_pixels(path, decoded.shape[1], decoded.shape[0])
+        image = decoded[..., ::-1]
+    return np.nan_to_num(image).astype(np.float32).clip(0)

@@ -1,0 +1,1 @@
+"""Padding, tiling and running a network."""

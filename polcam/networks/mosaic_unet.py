@@ -1,0 +1,66 @@
+"""DSSHDR's masked autoencoder (Ting 2021, after Santos et al. 2020), moved onto the mosaic."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class Residual(nn.Module):
+    """One or two 3x3 convolutions beside an untouched path, which carries log ratios through."""
+
+    def __init__(self, width: int, depth: int) -> None:
+        super().__init__()
+        self.convolutions = nn.ModuleList(
+            nn.Conv2d(width, width, 3, padding=1) for _ in range(depth)
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        change = x
+        for convolution in self.convolutions:
+            change = convolution(functional.silu(change))
+        return x + change
+
+
+class MosaicUNet(nn.Module):
+    """Encoded planes, (batch, 33, rows, columns), to a natural-log gain for each of the 16 planes.
+
+    Each level has its width, and its depth in convolutions a block. Rows and columns must be
+    multiples of `stride`; an output depends on inputs up to `reach` away.
+    """
+
+    def __init__(self, widths: Sequence[int], depths: Sequence[int]) -> None:
+        super().__init__()
+        levels = list(zip(widths, depths, strict=True))
+        self.stem = nn.Conv2d(32, widths[0], 3, padding=1)
+        self.encoders = nn.ModuleList(Residual(*level) for level in levels)
+        self.downs = nn.ModuleList(nn.Conv2d(a, b, 3, 2, 1) for a, b in pairwise(widths))
+        self.ups = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in pairwise(widths))
+        self.decoders = nn.ModuleList(Residual(*level) for level in levels[:-1])
+        self.head = nn.Conv2d(widths[0], 16, 3, padding=1)
+        # A zero head starts training from what physics gives.
+        for parameter in self.head.parameters():
+            nn.init.zeros_(parameter)
+        self.stride = 2 ** (len(widths) - 1)
+        self.reach = 2 + depths[-1] * self.stride
+        self.reach += sum((2 * depth + 3) * 2**k for k, depth in enumerate(depths[:-1]))
+
+    def forward(self, features: Tensor) -> Tensor:
+        x = self.encoders[0](self.stem(features[:, :-1]))
+        mask = functional.avg_pool2d(features[:, -1:].float(), 3, 1, 1, count_include_pad=False)
+        skips = []
+        for level, down in enumerate(self.downs, 1):
+            skips.append(x)
+            # The mask keeps features that rest on clipped photosites out of the wider context.
+            x = self.encoders[level](down(x * mask.to(x.dtype)))
+            mask = functional.avg_pool2d(mask, 3, 2, 1, count_include_pad=False)
+        for level in reversed(range(len(skips))):
+            coarse = functional.interpolate(self.ups[level](x), scale_factor=2.0, mode="bilinear")
+            x = self.decoders[level](coarse.to(x.dtype) + skips[level])
+        planes = self.head(x).float()
+        # Planes differ by a few percent but rise together by stops: each gets its own scale.
+        return 0.25 * planes + 2 * torch.mean(planes, 1, keepdim=True)

@@ -1,0 +1,1 @@
+"""Stokes values, interpolation, and what a unit says about its clipped photosites."""

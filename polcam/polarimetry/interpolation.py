@@ -1,0 +1,39 @@
+"""Interpolation on the mosaic. Weights are never negative, so a sun leaves no ringing."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from polcam.sensor.layout import ANGLE_SITES, UNIT_COLOURS, UNITS, Array
+
+# A photosite is half a pitch from its unit's centre and four from the next of its kind.
+_TOWARDS_CENTRE = np.array([[0, 7, 1], [1, 7, 0]], np.float32) / 8
+
+
+def centred(unit: Array) -> Array:
+    """One unit's four angle planes, (4, rows, columns), each moved to the unit's centre."""
+    moved = np.empty_like(unit)
+    for source, target, (row, column) in zip(unit, moved, ANGLE_SITES, strict=True):
+        across, down = _TOWARDS_CENTRE[column], _TOWARDS_CENTRE[row]
+        cv2.sepFilter2D(source, -1, across, down, target, borderType=cv2.BORDER_REPLICATE)
+    return moved
+
+
+def fill_colours(units: Array, out: Array) -> None:
+    """Interpolate (4 units, rows, columns) bilinearly into `out`, (RGB, 2 rows, 2 columns).
+
+    Each unit keeps its own colour's value. OpenCV's Bayer conversions take only integers.
+    """
+    line = np.array([1, 2, 1], np.float32) / 2
+    square, cross = (
+        np.outer(line, line),
+        np.array([[0, 1, 0], [1, 4, 1], [0, 1, 0]], np.float32) / 4,
+    )
+    for colour, kernel in enumerate((square, cross, square)):
+        sparse = np.zeros(out.shape[1:], np.float32)
+        for plane, (row, column), own in zip(units, UNITS, UNIT_COLOURS, strict=True):
+            if own == colour:
+                sparse[row::2, column::2] = plane
+        # This border mirrors about the last unit, which keeps the Bayer pattern in step.
+        cv2.filter2D(sparse, -1, kernel, out[colour], borderType=cv2.BORDER_REFLECT_101)

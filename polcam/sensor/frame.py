@@ -1,0 +1,54 @@
+"""One exposure as the camera gave it, and what is known about it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from polcam.options import Flip, PixelFormat
+from polcam.sensor.layout import Array
+
+Code = Annotated[float, Meta(ge=0, le=1e12)]
+Side = Annotated[int, Meta(ge=2)]
+Distance = Annotated[int, Meta(ge=0)]
+Microseconds = Annotated[float, Meta(ge=1e-3, le=1e10)]
+
+
+class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Part of a YAML file. A misspelt key is refused rather than ignored."""
+
+
+class Metadata(Record, frozen=True, kw_only=True):
+    """What `<frame's file name>.yaml` holds."""
+
+    version: Literal[1]
+    pixel_format: PixelFormat | None = None
+    size: tuple[Side, Side] | None = None  # (width, height)
+    offset: tuple[Distance, Distance] | None = None  # (x, y), after any flip
+    flip: Flip | None = None
+    black: Code | None = None  # in the file's own codes
+    white: Code | None = None
+    exposure_us: Microseconds | None = None  # as the camera reported it
+    gain_db: Annotated[float, Meta(ge=-20, le=100)] | None = None
+    time: str | None = None  # ISO 8601
+    camera: str | None = None
+    serial: str | None = None
+    lens: str | None = None
+    notes: str | None = None
+    simulated: bool = False
+    sha256: str | None = None  # of the frame's file
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A mosaic of whole units, the right way round: flips and odd offsets are already undone."""
+
+    name: str
+    codes: Array  # (rows, columns), as stored
+    black: float  # the code of no light
+    white: float  # the code that counts 1
+    phase: tuple[int, int]  # (row, column) of the first unit in the mosaic's period
+    metadata: Metadata  # with the user's options laid over it
+    assumptions: tuple[str, ...] = ()  # what reading it took for granted or corrected

@@ -1,0 +1,1 @@
+"""The virtual camera, and scenes for it."""

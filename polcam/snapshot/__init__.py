@@ -1,0 +1,1 @@
+"""Single-frame methods, a module each. One takes a clipped mosaic and returns an HDR one."""

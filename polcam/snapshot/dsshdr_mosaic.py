@@ -1,0 +1,94 @@
+"""The default method: a network predicts clipped photosites, blended with what physics gives."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from polcam.errors import PolcamError
+from polcam.files.weights import read_weights, shipped_weights
+from polcam.inference.tiling import Runner, Window
+from polcam.options import Options
+from polcam.polarimetry.clipping import solve_clipped
+from polcam.sensor.images import Mosaic
+from polcam.sensor.layout import Array
+from polcam.snapshot import encoding
+
+NAME = "dsshdr-mosaic"
+_MOST_LOG_GAIN = 8.0  # far past anything trained; keeps exp finite whatever the weights
+_ROUGHNESS = 0.03  # the local spread at which physics and the network count equally
+
+
+class DsshdrMosaic:
+    """Recovers the clipped photosites of a mosaic. It can be shared between threads."""
+
+    def __init__(self, options: Options) -> None:
+        path = Path(options.weights or shipped_weights(NAME))
+        self.weights, self.device = read_weights(path), options.device
+        found = self.weights.description
+        if (found.method, found.encoding) != (NAME, encoding.VERSION):
+            cause = f"is for {found.method} with input version {found.encoding}"
+            raise PolcamError(path, cause, f"Give weights for {NAME}, version {encoding.VERSION}")
+        self.label = f"{path.name} sha256:{self.weights.sha256}"
+        self._runner: Runner | None = None
+        self._loading = threading.Lock()
+        if self.device not in ("auto", "cpu"):
+            self.runner()  # a missing device shows before any frame is read
+
+    def runner(self) -> Runner:
+        """The network, made on first use: a frame with nothing clipped never pays for torch."""
+        with self._loading:
+            if self._runner is None:
+                from polcam.inference.torch_backend import make_runner
+
+                self._runner = make_runner(self.weights, self.device)
+            return self._runner
+
+    def __call__(self, mosaic: Mosaic) -> Mosaic:
+        provenance = mosaic.provenance.adding(weights=self.label)
+        wanted = mosaic.clipped.any((0, 1))
+        if not wanted.any():
+            return replace(mosaic, provenance=provenance)
+        # The network knows a clip level of 1; to it, a lower one is just a white balance.
+        levels = np.array(mosaic.clip_levels, np.float32).reshape(4, 1, 1, 1)
+        clipped = mosaic.clipped
+        solved = solve_clipped(mosaic.values / levels, clipped)
+
+        def features(window: Window) -> Array:
+            return encoding.encode(
+                solved[:, :, window[0], window[1]], clipped[:, :, window[0], window[1]]
+            )
+
+        values = mosaic.values.copy()
+        for (rows, columns), log_gains in self.runner().run(features, wanted):
+            for unit, log_gain in enumerate(log_gains.reshape(4, 4, *log_gains.shape[1:])):
+                log_gain = log_gain * _network_share(solved[unit], clipped[unit], (rows, columns))
+                found = (
+                    np.exp(np.minimum(log_gain, _MOST_LOG_GAIN)) * solved[unit, :, rows, columns]
+                )
+                found = np.maximum(found, 1) * levels[unit]
+                np.copyto(
+                    values[unit, :, rows, columns], found, where=clipped[unit, :, rows, columns]
+                )
+        return replace(mosaic, values=values, provenance=provenance)
+
+
+def _network_share(solved: Array, clipped: Array, window: Window) -> Array:
+    """DSSHDR's 1 - alpha for one unit's planes, (4, rows, columns), within a window.
+
+    With one photosite clipped the identity is exact if the light is even across the unit, so it
+    stands where the neighbouring units agree and yields to the network at edges and in noise.
+    """
+    rim = [slice(max(span.start - 1, 0), span.stop + 1) for span in window]
+    s0 = np.maximum(solved[:, rim[0], rim[1]].sum(0), 1e-3)
+    spread = np.square(cv2.morphologyEx(s0, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) / s0)
+    inner = [
+        slice(span.start - r.start, span.stop - r.start)
+        for span, r in zip(window, rim, strict=True)
+    ]
+    share = (spread / (spread + _ROUGHNESS**2))[inner[0], inner[1]]
+    return np.maximum(share, clipped[:, window[0], window[1]].sum(0, dtype=np.uint8) > 1)

@@ -1,0 +1,1 @@
+"""Scenes, losses and the loop."""
