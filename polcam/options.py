@@ -58,7 +58,7 @@ class Options(FrameOptions):
 
     method: Method = "dsshdr-mosaic"
     weights: Path | None = None  # from `polcam train`; the shipped ones if None
-    device: str = "auto"  # or cpu, cuda, cuda:1, mps
+    device: str = "cpu"  # or cuda, cuda:1, mps, auto; a GPU takes seconds to start
     exposure_s: float | None = None  # scale the values to this exposure
     white_balance: tuple[float, float, float] | None = None  # gains for R, G, B
     extras: tuple[Extra, ...] = ()  # further channels

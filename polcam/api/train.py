@@ -10,6 +10,7 @@ import torch
 from polcam.files.atomic import check_outputs
 from polcam.files.documents import read_document
 from polcam.files.weights import Description, write_weights
+from polcam.inference.export import export_graph
 from polcam.inference.torch_backend import choose_device
 from polcam.networks.mosaic_unet import MosaicUNet
 from polcam.progress import Progress, silent
@@ -60,8 +61,8 @@ def train(
         held_out=tuple(sorted(sources.validation_names)),
         validation=scores,
     )
-    write_weights(
-        output, description, {k: v.cpu().numpy() for k, v in network.state_dict().items()}
+    graph = export_graph(network, encoding.CHANNELS, network.stride, network.reach)
+    write_weights(output, description, graph, {k: v.cpu().numpy() for k, v in network.state_dict().items()}
     )
     checkpoint.unlink()
     return scores

@@ -79,7 +79,7 @@ def run(
 
     outcomes = []
     progress(0, len(jobs), "")
-    # NumPy, OpenCV, torch and OpenEXR all release the interpreter's lock while they work.
+    # NumPy, OpenCV, the networks and OpenEXR all release the interpreter's lock while they work.
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
     try:
         for outcome in pool.map(attempt, jobs):

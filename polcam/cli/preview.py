@@ -22,7 +22,7 @@ def preview(
     stops: Annotated[float, typer.Option(help="Brighten the picture or exposure view.")] = 0.0,
     method: p.Method = "dsshdr-mosaic",
     weights: p.Weights = None,
-    device: p.Device = "auto",
+    device: p.Device = "cpu",
     pixel_format: p.Format = None,
     size: p.Size = None,
     offset: p.Offset = None,

@@ -19,7 +19,7 @@ def reconstruct(
     ],
     method: p.Method = "dsshdr-mosaic",
     weights: p.Weights = None,
-    device: p.Device = "auto",
+    device: p.Device = "cpu",
     exposure_s: p.Exposure = None,
     white_balance: p.WhiteBalance = None,
     extras: p.Extras = None,

@@ -48,7 +48,7 @@ def _unit_stokes(angles: Array, scale: float) -> tuple[Array, Array]:
     # The plain sum is centred already and stays sharp; only the differences need moving.
     s0 = np.maximum(angles.sum(0), 0) * np.float32(scale / 2)
     stokes = stokes_of(centred(angles))
-    polarized = cv2.magnitude(stokes[1], stokes[2])
+    polarized = np.sqrt(stokes[1] * stokes[1] + stokes[2] * stokes[2])
     held = polarized > np.maximum(stokes[0], 0) * np.float32(1 + 1e-5)
     stokes[1:] /= np.maximum(np.maximum(stokes[0], polarized), np.float32(TINY))
     stokes[1:] *= s0

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
+import numpy as np
 import safetensors
 import safetensors.numpy
 
@@ -16,6 +17,7 @@ from polcam.errors import PolcamError, reading
 from polcam.files.atomic import write_bytes
 from polcam.sensor.layout import Array
 
+_ONNX, _GEOMETRY = "graph/onnx", "graph/stride,reach"
 _REMEDY = "Copy or train it again; for the weights that come with polcam, reinstall polcam"
 
 
@@ -31,8 +33,18 @@ class Description(msgspec.Struct, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True)
+class Graph:
+    """The network without its weights, exported from torch."""
+
+    onnx: bytes
+    stride: int  # sides must be multiples of this
+    reach: int  # how far away an input can affect an output
+
+
+@dataclass(frozen=True)
 class Weights:
     description: Description
+    graph: Graph
     tensors: dict[str, Array]
     sha256: str
 
@@ -49,10 +61,12 @@ def _checksum(description: str, tensors: dict[str, Array]) -> str:
     return digest.hexdigest()
 
 
-def write_weights(path: Path, description: Description, tensors: dict[str, Array]) -> None:
+def write_weights(path: Path, description: Description, graph: Graph, tensors: dict[str, Array]) -> None:
     text = msgspec.json.encode(description).decode()
     # safetensors writes an array's memory as it lies, whatever its strides.
     tensors = {name: tensor.copy(order="C") for name, tensor in tensors.items()}
+    tensors[_ONNX] = np.frombuffer(graph.onnx, np.uint8)
+    tensors[_GEOMETRY] = np.array([graph.stride, graph.reach], np.int64)
     metadata = {"polcam": text, "sha256": _checksum(text, tensors)}
     write_bytes(path, safetensors.numpy.save(tensors, metadata))
 
@@ -78,4 +92,5 @@ def read_weights(path: Path) -> Weights:
         raise PolcamError(
             path, f"is in an unknown weights format ({error})", "Upgrade polcam"
         ) from error
-    return Weights(description, tensors, metadata["sha256"])
+    graph = Graph(tensors.pop(_ONNX).tobytes(), *tensors.pop(_GEOMETRY).tolist())
+    return Weights(description, graph, tensors, metadata["sha256"])

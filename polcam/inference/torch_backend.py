@@ -1,14 +1,13 @@
-"""Networks run by torch, on the CPU, CUDA or MPS. Importing this module imports torch."""
+"""Networks run by torch, which serves CUDA and MPS. Importing this module imports torch."""
 
 from __future__ import annotations
 
-import threading
+from collections.abc import Callable
 
 import torch
 
 from polcam.errors import PolcamError
 from polcam.files.weights import Weights
-from polcam.inference.tiling import Runner
 from polcam.networks.mosaic_unet import MosaicUNet
 from polcam.sensor.layout import Array
 
@@ -25,20 +24,15 @@ def choose_device(name: str) -> torch.device:
     return torch.device(wanted)
 
 
-def make_runner(weights: Weights, device_name: str) -> Runner:
-    device = choose_device(device_name)
+def make_forward(weights: Weights, device: torch.device) -> Callable[[Array], Array]:
     # On the meta device no random start is drawn, so the caller's generator is left alone.
     with torch.device("meta"):
         network = MosaicUNet(**weights.description.network)
     network.load_state_dict({k: torch.tensor(v) for k, v in weights.tensors.items()}, assign=True)
-    network.eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    # torch already uses every core, and one pass at a time bounds the memory.
-    turn = threading.Lock()
+    network.eval().to(device)
 
     def forward(features: Array) -> Array:
-        batch = torch.from_numpy(features)[None]
-        with turn, torch.inference_mode():
-            output = network(batch.to(device, memory_format=torch.channels_last))
-            return output[0].contiguous().cpu().numpy()  # type: ignore[no-any-return]
+        with torch.inference_mode():
+            return network(torch.from_numpy(features)[None].to(device))[0].cpu().numpy()
 
-    return Runner(forward, network.stride, network.reach)
+    return forward

@@ -11,6 +11,7 @@ import numpy as np
 
 from polcam.errors import PolcamError
 from polcam.files.weights import read_weights, shipped_weights
+from polcam.inference.devices import make_runner
 from polcam.inference.tiling import Runner, Window
 from polcam.options import Options
 from polcam.polarimetry.clipping import solve_clipped
@@ -36,15 +37,13 @@ class DsshdrMosaic:
         self.label = f"{path.name} sha256:{self.weights.sha256}"
         self._runner: Runner | None = None
         self._loading = threading.Lock()
-        if self.device not in ("auto", "cpu"):
+        if self.device != "cpu":
             self.runner()  # a missing device shows before any frame is read
 
     def runner(self) -> Runner:
-        """The network, made on first use: a frame with nothing clipped never pays for torch."""
+        """The network, made on first use: a frame with nothing clipped never pays for it."""
         with self._loading:
             if self._runner is None:
-                from polcam.inference.torch_backend import make_runner
-
                 self._runner = make_runner(self.weights, self.device)
             return self._runner
 

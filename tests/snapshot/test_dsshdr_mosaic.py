@@ -1,6 +1,6 @@
 """The shipped weights on planted scenes."""
 
-from dataclasses import replace
+
 
 import numpy as np
 import pytest
@@ -68,11 +68,11 @@ def test_a_burnt_out_area_has_no_grid():
 def test_huge_predictions_stay_finite_in_the_file(tmp_path):
     weights = read_weights(shipped_weights("dsshdr-mosaic"))
     tensors = weights.tensors | {"head.bias": np.full(16, 100, np.float32)}
-    write_weights(tmp_path / "w.safetensors", weights.description, tensors)
+    write_weights(tmp_path / "w.safetensors", weights.description, weights.graph, tensors)
     options = polcam.Options(weights=tmp_path / "w.safetensors", exposure_s=1e-4)
     path = tmp_path / "white_1us.npy"
     np.save(path, np.ones((8, 8)))
-    polcam.reconstruct(path, tmp_path / "a.exr", replace(options, device="cpu"))
+    polcam.reconstruct(path, tmp_path / "a.exr", options)
     s0 = polcam.read_exr(tmp_path / "a.exr").stokes[0]
     assert np.isfinite(s0).all()
     assert s0.min() > np.exp(12)
