@@ -1,3 +1,7 @@
+from .api.cameras import cameras as cameras
+from .api.capture import capture as capture
+from .api.capture import read_plan as read_plan
+from .api.capture import reject as reject
 from .api.demo import demo as demo
 from .api.info import info as info
 from .api.preview import preview as preview
@@ -5,6 +9,9 @@ from .api.reconstruct import reconstruct as reconstruct
 from .api.reconstruct import reconstruct_many as reconstruct_many
 from .api.train import train as train
 from .batch.jobs import Outcome as Outcome
+from .camera.mock import Mock as Mock
+from .camera.plans import Plan as Plan
+from .camera.recorder import Captured as Captured
 from .errors import PolcamError as PolcamError
 from .files.exr import read_exr as read_exr
 from .files.exr import write_exr as write_exr
@@ -13,5 +20,6 @@ from .polarimetry.stokes import angles_of as angles_of
 from .polarimetry.stokes import aolp as aolp
 from .polarimetry.stokes import dolp as dolp
 from .polarimetry.stokes import stokes_of as stokes_of
+from .sensor.frame import Labels as Labels
 from .sensor.images import Flag as Flag
 from .sensor.images import StokesImage as StokesImage

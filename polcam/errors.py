@@ -26,3 +26,13 @@ def reading(path: PathLike[str]) -> Iterator[None]:
     except OSError as error:
         cause = f"cannot be read ({error.strerror or error})"
         raise PolcamError(path, cause, "Check the path and its permissions") from error
+
+
+@contextmanager
+def writing(path: PathLike[str]) -> Iterator[None]:
+    """Report what the operating system holds against writing `path`."""
+    try:
+        yield
+    except OSError as error:
+        cause = f"cannot be written ({error.strerror or error})"
+        raise PolcamError(path, cause, "Choose a writable place with free space") from error

@@ -13,6 +13,8 @@ PixelFormat = Literal["8", "12p", "12Packed", "16"]
 Flip = Literal["none", "x", "y", "xy"]
 Method = Literal["dsshdr-mosaic", "none"]
 Extra = Literal["dolp", "aolp", "angles"]
+Backend = Literal["auto", "spinnaker", "aravis", "mock"]
+SceneKind = Literal["bracket", "snapshot", "dark"]
 View = Literal["picture", "exposure", "dolp", "aolp", "clipping"]
 
 
@@ -24,8 +26,8 @@ def check_choice(option: str, value: object, choices: Any) -> None:
 
 def check_range(option: str, value: float | None, low: float, high: float = math.inf) -> None:
     if value is not None and not (low <= value <= high and math.isfinite(value)):
-        allowed = f"from {low:g} to {high:g}" if high < math.inf else f"of at least {low:g}"
-        raise PolcamError(option, f"{value:g} is out of range", f"Give a value {allowed}")
+        allowed = f"from {low:,.10g} to {high:,.10g}" if high < math.inf else f"of at least {low:g}"
+        raise PolcamError(option, f"{value:,.10g} is out of range", f"Give a value {allowed}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +40,7 @@ class FrameOptions:
     flip: Flip | None = None  # the mirroring that the frame has been through
     black: float | None = None  # in the file's own codes
     white: float | None = None  # likewise
+    frame: int | None = None  # of a captured scene, counted from 0; its best exposed if None
 
     def __post_init__(self) -> None:
         if self.pixel_format is not None:
@@ -48,6 +51,7 @@ class FrameOptions:
             check_range("--size", side, 2)
         for distance in self.offset or ():
             check_range("--offset", distance, 0)
+        check_range("--frame", self.frame, 0)
         check_range("--black", self.black, 0)
         check_range("--white", self.white, 0)
 
@@ -59,6 +63,7 @@ class Options(FrameOptions):
     method: Method = "dsshdr-mosaic"
     weights: Path | None = None  # from `polcam train`; the shipped ones if None
     device: str = "cpu"  # or cuda, cuda:1, mps, auto; a GPU takes seconds to start
+
     exposure_s: float | None = None  # scale the values to this exposure
     white_balance: tuple[float, float, float] | None = None  # gains for R, G, B
     extras: tuple[Extra, ...] = ()  # further channels
@@ -67,6 +72,7 @@ class Options(FrameOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("--method", self.method, Method)
+
         for extra in self.extras:
             check_choice("--with", extra, Extra)
         check_range("--exposure (seconds)", self.exposure_s, 1e-9, 1e4)

@@ -1,3 +1,4 @@
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -26,3 +27,10 @@ def cli(capsys):
         return Ran(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def no_real_drivers(monkeypatch):
+    """Tests must not touch a real camera, nor broadcast in search of one."""
+    for name in ("PySpin", "gi"):
+        monkeypatch.setitem(sys.modules, name, None)

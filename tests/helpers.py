@@ -42,3 +42,9 @@ def eight_bit(light):
 def save(path, codes):
     path.write_bytes(cv2.imencode(path.suffix.lower(), codes)[1].tobytes())
     return path
+
+
+def planted_light(shape=(2048, 2448)):
+    """A microsecond's light for a fake camera: polarized, over eight stops every 128 columns."""
+    ramp = 2.0 ** (-8 * (np.arange(shape[1]) % 128 // 16) / 7) / 60
+    return (flat((0.9, 0.8, 0.3, 0.4), (0.8, 1, 0.6), shape) * ramp).astype(np.float32)

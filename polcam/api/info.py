@@ -3,38 +3,90 @@
 from __future__ import annotations
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from polcam.camera.verdict import describe
 from polcam.errors import PolcamError
+from polcam.files import scenes
 from polcam.files.exr import read_exr
-from polcam.files.frames import read_frame
+from polcam.files.frames import files_in, read_frame, verify_frame
 from polcam.files.weights import read_weights
 from polcam.options import DEFAULTS, FrameOptions
 from polcam.polarimetry.stokes import dolp
 from polcam.radiometry.linear import linearize
 from polcam.sensor.images import Flag
 from polcam.sensor.layout import Array, weave
+from polcam.sensor.scene import Scene
 
 Report = dict[str, Any]
 
 
 def info(path: str | Path, options: FrameOptions = DEFAULTS) -> Report:
-    """Describe a frame, an EXR or a weights file in values that JSON can hold.
+    """Describe a frame, scene, session, EXR or weights file in values that JSON can hold.
 
-    The whole file is read, so a damaged one raises `PolcamError`.
+    Everything is read and checked. A damaged file raises `PolcamError`; what is wrong within a
+    scene or a session is listed under `problems`.
     """
     path = Path(path)
+    if scenes.is_session(path):
+        return _session(path)
+    if scenes.is_scene(path):
+        return _scene(path)
     if os.path.isdir(path):
-        raise PolcamError(path, "is a folder", "Give a frame, an EXR or a weights file")
+        raise PolcamError(path, "is a folder that capture did not write", "Give a file in it")
     if path.suffix.lower() == ".exr":
         return _exr(path)
     if path.suffix.lower() == ".safetensors":
         return _weights(path)
     return _frame(path, options)
+
+
+def scene_report(folder: Path, scene: Scene) -> Report:
+    """A scene's description with a one-line summary. No frame is read."""
+    words = ["REJECTED"] * scene.rejected + ["UNFINISHED"] * (scene.status != "complete")
+    words.append(f"{scene.kind} of {len(scene.frames)}" if len(scene.frames) > 1 else scene.kind)
+    if scene.verdict and scene.kind != "dark":
+        words.append(describe(scene.verdict))
+    about = msgspec.to_builtins(scene) | {"kind": "scene", "capture": scene.kind}
+    return {"name": folder.name, "summary": "; ".join(words)} | about
+
+
+def _scene(folder: Path) -> Report:
+    try:
+        scene = scenes.read_scene(folder)
+    except PolcamError as error:
+        return {
+            "kind": "scene",
+            "name": folder.name,
+            "summary": "DAMAGED",
+            "problems": [str(error)],
+        }
+    report, problems = scene_report(folder, scene), []
+    for name in scene.frames:
+        try:
+            verify_frame(folder / name)
+        except PolcamError as error:
+            problems.append(str(error))
+    if problems:
+        report["summary"] = f"DAMAGED; {report['summary']}"
+    if scene.status != "complete" and not scene.rejected:
+        problems.append(
+            f"{folder}: is unfinished, with {len(files_in(folder))} frames. Take it again, and reject it."
+        )
+    return report | {"problems": problems}
+
+
+def _session(folder: Path) -> Report:
+    session = scenes.read_session(folder)
+    with ThreadPoolExecutor(4) as pool:
+        reports = list(pool.map(_scene, scenes.scenes_in(folder)))
+    problems = [problem for report in reports for problem in report["problems"]]
+    return {"kind": "session", "profile": session.profile, "scenes": reports, "problems": problems}
 
 
 def _percent(mask: Array) -> float:

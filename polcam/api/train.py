@@ -62,7 +62,8 @@ def train(
         validation=scores,
     )
     graph = export_graph(network, encoding.CHANNELS, network.stride, network.reach)
-    write_weights(output, description, graph, {k: v.cpu().numpy() for k, v in network.state_dict().items()}
+    write_weights(
+        output, description, graph, {k: v.cpu().numpy() for k, v in network.state_dict().items()}
     )
     checkpoint.unlink()
     return scores

@@ -12,6 +12,7 @@ from pathlib import Path
 from polcam.errors import PolcamError
 from polcam.files.atomic import check_outputs
 from polcam.files.frames import FRAME_SUFFIXES, files_in
+from polcam.files.scenes import is_scene, is_session, read_scene, scenes_in
 from polcam.progress import Progress
 
 _MOST_THREADS = 4  # each holds a frame's arrays, so this bounds the memory
@@ -19,30 +20,35 @@ _MOST_THREADS = 4  # each holds a frame's arrays, so this bounds the memory
 
 @dataclass(frozen=True)
 class Job:
-    source: Path
+    source: Path  # a frame or a captured scene
     output: Path
+    skipped: str = ""  # why a batch leaves this scene out
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of one input: `output` was written unless there is an `error`."""
+    """What became of one input: `output` was written unless it was `skipped` or has an `error`."""
 
     source: Path
     output: Path
     warnings: tuple[str, ...] = ()
     error: PolcamError | None = None
+    skipped: str = ""
 
 
 def plan(inputs: Sequence[Path], output: Path, suffix: str) -> list[Job]:
     """A job for each frame. `output` is a file only for one frame, and only if it has an ending."""
     sources = [frame for path in inputs for frame in _frames(path)]
-    one_file = len(inputs) == 1 and not os.path.isdir(inputs[0])
+    one_file = list(inputs) == sources and len(sources) == 1
     if one_file and output.suffix and not os.path.isdir(output):
         jobs = [Job(sources[0], output)]
     elif os.path.isfile(output) or (output.suffix.lower() == suffix and not os.path.isdir(output)):
         raise PolcamError(output, "names a file where a folder is needed", "Give -o a folder")
     else:
-        jobs = [Job(source, output / (source.stem + suffix)) for source in sources]
+        jobs = [
+            Job(source, output / (_stem(source) + suffix), "" if one_file else _unwanted(source))
+            for source in sources
+        ]
     taken: dict[str, Job] = {}
     for job in jobs:
         # Windows and macOS take these spellings for one name.
@@ -56,8 +62,26 @@ def plan(inputs: Sequence[Path], output: Path, suffix: str) -> list[Job]:
     return jobs
 
 
+def _stem(source: Path) -> str:
+    return Path(os.path.abspath(source)).name if os.path.isdir(source) else source.stem
+
+
+def _unwanted(source: Path) -> str:
+    if not os.path.isdir(source):
+        return ""
+    try:
+        scene = read_scene(source) if is_scene(source) else None
+    except PolcamError:
+        return ""  # its job will report that
+    if scene is None or scene.status != "complete":
+        return "unfinished"
+    return "rejected" if scene.rejected else "dark frames" if scene.kind == "dark" else ""
+
+
 def _frames(path: Path) -> list[Path]:
-    frames = files_in(path) if os.path.isdir(path) else [path]
+    if is_scene(path) or not os.path.isdir(path):
+        return [path]
+    frames = scenes_in(path) if is_session(path) else files_in(path)
     if not frames:
         raise PolcamError(
             path, "holds no frames", f"Give a folder with {', '.join(FRAME_SUFFIXES)} files"
@@ -71,6 +95,8 @@ def run(
     """Do each job, going on past bad files. `work` returns its warnings."""
 
     def attempt(job: Job) -> Outcome:
+        if job.skipped:
+            return Outcome(job.source, job.output, skipped=job.skipped)
         try:
             return Outcome(job.source, job.output, work(job))
         except PolcamError as error:

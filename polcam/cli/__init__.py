@@ -7,12 +7,21 @@ from typing import Annotated
 
 import typer
 
-from polcam.cli import demo, info, preview, reconstruct, train
+from polcam.cli import capture, demo, info, preview, reconstruct, train
 from polcam.cli.console import complain, result
 from polcam.errors import PolcamError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (reconstruct.reconstruct, preview.preview, info.info, train.train, demo.demo):
+for command in (
+    capture.capture,
+    capture.cameras,
+    capture.reject,
+    reconstruct.reconstruct,
+    preview.preview,
+    info.info,
+    train.train,
+    demo.demo,
+):
     app.command()(command)
 
 

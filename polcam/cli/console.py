@@ -39,6 +39,10 @@ def complain(error: PolcamError) -> None:
     _err.print(Text("Error:", "bold red"), _plain(error, _err))
 
 
+def json_line(values: Mapping[str, Any]) -> None:
+    print(json.dumps(values), flush=True)
+
+
 def report(values: Mapping[str, Any], as_json: bool) -> None:
     """Print nested values as JSON, or indented for reading."""
     if as_json:

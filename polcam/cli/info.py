@@ -13,7 +13,7 @@ from polcam.cli import parameters as p
 
 
 def info(
-    path: Annotated[Path, typer.Argument(help="A frame, an EXR or a weights file.")],
+    path: Annotated[Path, typer.Argument(help="A frame, scene, session, EXR or weights file.")],
     as_json: p.Json = False,
     pixel_format: p.Format = None,
     size: p.Size = None,
@@ -22,5 +22,14 @@ def info(
     black: p.Black = None,
     white: p.White = None,
 ) -> None:
-    """Say what a file holds, and check that it is intact."""
-    console.report(polcam.info(path, p.options_of(locals())), as_json)
+    """Say what a file or a capture holds, and check that it is intact."""
+    report = polcam.info(path, p.options_of(locals()))
+    if report["kind"] == "session" and not as_json:
+        for scene in report["scenes"]:
+            console.result(f"{scene['name']}: {scene['summary']}")
+    else:
+        console.report(report, as_json)
+    for problem in report.get("problems", ()):
+        console.warn(problem)
+    if report.get("problems"):
+        raise typer.Exit(1)

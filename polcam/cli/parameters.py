@@ -45,6 +45,23 @@ def duration(text: str) -> float:
     return parse_duration(text)
 
 
+@_parser
+def durations(text: str) -> tuple[float, ...]:
+    # A comma between digits is a decimal comma: a list's commas follow a unit.
+    return tuple(duration(part) for part in re.split(r"(?<=[a-zA-Z])[\s,;]+", text.strip(" ,;")))
+
+
+@_parser
+def chances(text: str) -> dict[str, float]:
+    pairs = (part.partition("=") for part in text.lower().split(","))
+    return {name.strip(): float(chance or 0.1) for name, _, chance in pairs}
+
+
+@_parser
+def f_number(text: str) -> float:
+    return float(text.lower().lstrip("f/").replace(",", "."))
+
+
 def _frame(*names: str, **settings: Any) -> Any:
     return typer.Option(*names, rich_help_panel="How frames were saved", **settings)
 
@@ -81,6 +98,9 @@ Exposure = Annotated[
 ]
 WhiteBalance = Annotated[
     Any, typer.Option(parser=numbers(float, "1.8,1,1.5"), metavar="R,G,B", help="Gains to apply.")
+]
+Frame = Annotated[
+    int | None, typer.Option(help="Which frame of a captured scene, from 0 for the shortest.")
 ]
 Extras = Annotated[
     list[str] | None,

@@ -13,13 +13,16 @@ from polcam.cli import parameters as p
 
 
 def reconstruct(
-    inputs: Annotated[list[Path], typer.Argument(help="Frames, or folders of frames.")],
+    inputs: Annotated[
+        list[Path], typer.Argument(help="Frames, folders of frames, scenes or sessions.")
+    ],
     output: Annotated[
         Path, typer.Option("--output", "-o", help="An EXR; for several frames, a folder.")
     ],
     method: p.Method = "dsshdr-mosaic",
     weights: p.Weights = None,
     device: p.Device = "cpu",
+    frame: p.Frame = None,
     exposure_s: p.Exposure = None,
     white_balance: p.WhiteBalance = None,
     extras: p.Extras = None,
@@ -40,6 +43,8 @@ def reconstruct(
             console.warn(f"{outcome.source}: {warning}")
         if outcome.error:
             console.complain(outcome.error)
+        elif outcome.skipped:
+            console.warn(f"{outcome.source} was left out: it is {outcome.skipped}.")
         else:
             console.result(outcome.output)
     if any(outcome.error for outcome in outcomes):

@@ -2,37 +2,31 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from polcam.errors import PolcamError
-
-
-@contextmanager
-def writing(path: Path) -> Iterator[Path]:
-    """Yield a temporary name that replaces `path` if the block succeeds. Makes missing folders."""
-    aside = path.parent / f".polcam-{uuid.uuid4().hex}.part"
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield aside
-        os.replace(aside, path)
-    except OSError as error:
-        cause = f"cannot be written ({error.strerror or error})"
-        raise PolcamError(path, cause, "Choose a writable place with free space") from error
-    finally:
-        with suppress(OSError):
-            aside.unlink()
+from polcam.errors import PolcamError, writing
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    with writing(path) as aside, aside.open("xb") as file:
-        file.write(data)
-        # Without this a power cut can keep the rename and lose the contents.
-        file.flush()
-        os.fsync(file.fileno())
+    """Replace `path` whole or not at all. Makes missing folders."""
+    aside = path.parent / f".polcam-{uuid.uuid4().hex}.part"
+    try:
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with aside.open("xb") as file:
+                file.write(data)
+                # Without this a power cut can keep the rename and lose the contents.
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(aside, path)
+    finally:
+        with suppress(OSError):
+            aside.unlink()
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path], *suffixes: str) -> None:
@@ -56,3 +50,16 @@ def _identity(path: Path) -> tuple[int, int] | None:
     except OSError:
         return None
     return status.st_dev, status.st_ino
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the renames in a folder outlast a power cut. Windows cannot open a folder to do so."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # as some network drives answer
+                raise
+        finally:
+            os.close(descriptor)

@@ -25,6 +25,8 @@ def read_document(path: Path, kind: type[Document], name: str) -> Document:
         # The base loader keeps every value as text and the type decides, where PyYAML's guesses
         # would read 1e-3 as text, 01234567 as octal and `no` as false.
         return msgspec.convert(yaml.load(data, yaml.BaseLoader), kind, strict=False)
+    except PolcamError as error:
+        raise PolcamError(f"{path}: {error.subject}", error.cause, error.remedy) from error
     except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
         cause = f"is not a valid {name}: {' '.join(str(error).split())}"
         raise PolcamError(

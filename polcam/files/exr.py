@@ -154,3 +154,12 @@ def read_radiance(path: Path) -> Array:
         check_pixels(path, decoded.shape[1], decoded.shape[0])
         image = decoded[..., ::-1]
     return np.nan_to_num(image).astype(np.float32).clip(0)
+
+
+def read_scene_exr(path: Path) -> Array:
+    """Any HDR image as (3 Stokes, rows, columns, RGB), scaled to a millisecond if its exposure is known."""
+    if path.suffix.lower() == ".exr" and f"{_PREFIX}format" in _open(path)[0]:
+        image = read_exr(path)
+        return image.stokes * np.float32(1e-3 / (image.exposure_s or 1e-3))
+    radiance = read_radiance(path)
+    return np.stack([radiance, *np.zeros((2, *radiance.shape), np.float32)])

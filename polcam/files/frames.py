@@ -14,6 +14,7 @@ from polcam.files import rasters
 from polcam.files.atomic import write_bytes
 from polcam.files.documents import read_document, write_document
 from polcam.files.durations import duration_in
+from polcam.files.scenes import is_scene, read_scene
 from polcam.options import FrameOptions
 from polcam.sensor import packing
 from polcam.sensor.frame import Frame, Metadata
@@ -46,6 +47,21 @@ def files_in(folder: Path, suffixes: tuple[str, ...] = FRAME_SUFFIXES) -> list[P
     ]
 
 
+def frame_in(folder: Path, index: int | None) -> Path:
+    """A captured scene's frame by its place from the shortest exposure; the best exposed if None."""
+    scene = read_scene(folder)
+    if scene.status != "complete" or scene.verdict is None:
+        raise PolcamError(folder, "is an unfinished scene", "Give one of its frames by name")
+    if index is not None and index >= len(scene.frames):
+        raise PolcamError(
+            folder, f"has no frame {index}", f"Give --frame 0 to {len(scene.frames) - 1}"
+        )
+    path = folder / (scene.verdict.best if index is None else scene.frames[index])
+    if not metadata_path(path).is_file():
+        raise PolcamError(metadata_path(path), "is missing", "Copy the whole scene folder again")
+    return path
+
+
 def write_frame(path: Path, codes: Array, metadata: Metadata) -> None:
     """Write uint8 or uint16 codes as a .raw file with its metadata."""
     data = codes.astype(codes.dtype.newbyteorder("<"), copy=False).tobytes()
@@ -61,6 +77,9 @@ def write_frame(path: Path, codes: Array, metadata: Metadata) -> None:
 
 
 def read_frame(path: Path, options: FrameOptions) -> Frame:
+    """A frame's file, or the frame of a captured scene that the options pick."""
+    if is_scene(path):
+        path = frame_in(path, options.frame)
     suffix = path.suffix.lower()
     with reading(path):
         if path.stat().st_size == 0:
@@ -80,11 +99,8 @@ def read_frame(path: Path, options: FrameOptions) -> Frame:
     else:
         codes = rasters.read_npy(path) if suffix == ".npy" else rasters.read_image(path)
         metadata = replace(metadata, pixel_format=None)
-    if metadata.sha256 and metadata.sha256.lower() != hashlib.sha256(path.read_bytes()).hexdigest():
-        cause = f"is damaged: it does not match the checksum in {metadata_path(path).name}"
-        raise PolcamError(
-            path, cause, "Copy it again, or delete the sha256 line to use it as it is"
-        )
+    if metadata.sha256:
+        _check_sum(path, metadata.sha256)
     if metadata.exposure_us is None:
         try:
             if seconds := duration_in(path.stem):
@@ -92,7 +108,26 @@ def read_frame(path: Path, options: FrameOptions) -> Frame:
                 assumptions.append("exposure taken from the file's name")
         except ValueError as error:
             assumptions.append(f"no exposure taken from the file's name: {error}")
-    return _frame(path, codes, metadata, assumptions)
+    frame = _frame(path, codes, metadata, assumptions)
+    # Only a frame that capture wrote can have a scene description beside it.
+    if metadata.requested_us is not None and is_scene(path.parent):
+        return dataclasses.replace(frame, labels=read_scene(path.parent).labels)
+    return frame
+
+
+def verify_frame(path: Path) -> None:
+    """Refuse a captured frame that is missing, damaged or without its metadata."""
+    _check_sum(path, read_document(metadata_path(path), Metadata, "frame description").sha256)
+
+
+def _check_sum(path: Path, sha256: str | None) -> None:
+    with reading(path):
+        found = hashlib.sha256(path.read_bytes()).hexdigest()
+    if sha256 and sha256.lower() != found:
+        cause = f"is damaged: it does not match the checksum in {metadata_path(path).name}"
+        raise PolcamError(
+            path, cause, "Copy it again, or delete the sha256 line to use it as it is"
+        )
 
 
 def frame_of(codes: Array, options: FrameOptions) -> Frame:
@@ -102,7 +137,8 @@ def frame_of(codes: Array, options: FrameOptions) -> Frame:
 
 
 def _overridden(metadata: Metadata, options: FrameOptions) -> Metadata:
-    given = {field.name: getattr(options, field.name) for field in dataclasses.fields(FrameOptions)}
+    names = ("pixel_format", "size", "offset", "flip", "black", "white")
+    given = {name: getattr(options, name) for name in names}
     return replace(metadata, **{name: value for name, value in given.items() if value is not None})
 
 
@@ -184,7 +220,7 @@ def _upright(
         if start % 2:
             codes, start = codes[1:-1] if axis == 0 else codes[:, 1:-1], start + 1
             assumptions.append(f"half a unit was dropped at each end in {name}")
-        phase.append(start // 2 % 2)
+        phase.append((start // 2 + (metadata.colours == "BGGR")) % 2)
     if not codes.size:
         raise PolcamError(path, "holds no whole 2x2 unit at this offset", "Give a larger crop")
     return codes, (phase[0], phase[1])

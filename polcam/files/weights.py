@@ -61,7 +61,9 @@ def _checksum(description: str, tensors: dict[str, Array]) -> str:
     return digest.hexdigest()
 
 
-def write_weights(path: Path, description: Description, graph: Graph, tensors: dict[str, Array]) -> None:
+def write_weights(
+    path: Path, description: Description, graph: Graph, tensors: dict[str, Array]
+) -> None:
     text = msgspec.json.encode(description).decode()
     # safetensors writes an array's memory as it lies, whatever its strides.
     tensors = {name: tensor.copy(order="C") for name, tensor in tensors.items()}

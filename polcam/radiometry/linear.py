@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 import numpy as np
+from msgspec.structs import asdict
 
 from polcam.radiometry import levels
 from polcam.sensor import layout, packing
@@ -32,11 +33,10 @@ def linearize(frame: Frame) -> Mosaic:
 
     metadata = frame.metadata
     gain_db = metadata.gain_db or 0.0
-    about = {
-        name: getattr(metadata, name) for name in ("time", "camera", "serial", "lens", "notes")
-    }
+    about = {name: getattr(metadata, name) for name in ("time", "camera", "serial")}
+    about |= asdict(frame.labels) | {"tags": ", ".join(frame.labels.tags)}
     facts = {"source": frame.name, "profile": "none"} | {
-        key: text for key, text in about.items() if text
+        key: str(value) for key, value in about.items() if value
     }
     if metadata.simulated:
         facts["simulated"] = "yes"
@@ -71,7 +71,8 @@ def _inspect(frame: Frame, codes: layout.Array) -> tuple[list[float], list[str],
         advice = f"If the camera clips there, give --white {min(low.values()):g}"
         warnings.append(f"The brightest codes pile up at {where}, well under white. {advice}.")
     floor = levels.pedestal(colours, frame.black, frame.white)
-    if floor is not None and not frame.metadata.sha256 and frame.metadata.black != 0:
+    # A stated black level stands, unless it looks like 12-bit units given for a left-aligned file.
+    if floor is not None and (frame.metadata.black is None or 0 < 8 * frame.black < floor):
         advice = "If the camera had a black level, give it with --black, or DoLP will be too low"
         warnings.append(f"No colour is darker than about code {floor:g}. {advice}.")
     return clip_codes, corrections, warnings

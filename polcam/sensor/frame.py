@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -28,17 +28,33 @@ class Metadata(Record, frozen=True, kw_only=True):
     size: tuple[Side, Side] | None = None  # (width, height)
     offset: tuple[Distance, Distance] | None = None  # (x, y), after any flip
     flip: Flip | None = None
+    colours: Literal["RGGB", "BGGR"] = "RGGB"  # of the sensor's first four units
     black: Code | None = None  # in the file's own codes
     white: Code | None = None
     exposure_us: Microseconds | None = None  # as the camera reported it
+    requested_us: Microseconds | None = None
+    exposure_from: Literal["frame", "setting"] | None = None  # chunk data, or the node read back
     gain_db: Annotated[float, Meta(ge=-20, le=100)] | None = None
-    time: str | None = None  # ISO 8601
+    frame_id: int | None = None
+    time: str | None = None  # ISO 8601, by the computer's clock
+    camera_time_ns: int | None = None
+    temperature_c: float | None = None
     camera: str | None = None
     serial: str | None = None
-    lens: str | None = None
-    notes: str | None = None
+    firmware: str | None = None
     simulated: bool = False
     sha256: str | None = None  # of the frame's file
+
+
+class Labels(Record, frozen=True, kw_only=True):
+    """What only the photographer knows about a scene."""
+
+    lens: str | None = None
+    f_number: Annotated[float, Meta(gt=0, le=1000)] | None = None
+    filter: str | None = None
+    place: str | None = None
+    notes: str | None = None
+    tags: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,3 +68,4 @@ class Frame:
     phase: tuple[int, int]  # (row, column) of the first unit in the mosaic's period
     metadata: Metadata  # with the user's options laid over it
     assumptions: tuple[str, ...] = ()  # what reading it took for granted or corrected
+    labels: Labels = field(default_factory=Labels)

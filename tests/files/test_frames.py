@@ -83,12 +83,12 @@ def test_any_crop_of_any_flip_keeps_angle_and_colour(x, y, flip, units):
 def test_metadata_gives_the_levels_and_the_exposure(tmp_path):
     path = tmp_path / "a.raw"
     metadata = Metadata(
-        version=1, black=160, white=4160, exposure_us=500, gain_db=6.0206, lens="8 mm"
+        version=1, black=160, white=4160, exposure_us=500, gain_db=6.0206, serial="007"
     )
     write_frame(path, flat(CELL_A).astype(np.uint16) + 160, metadata)
     image = measured(path)
     assert centre(image)[:, 0] == pytest.approx(np.array([1000, 600, 800]) / 4000 / 2)
-    assert (image.exposure_s, image.provenance.facts["lens"]) == (500e-6, "8 mm")
+    assert (image.exposure_s, image.provenance.facts["serial"]) == (500e-6, "007")
     assert centre(measured(path, exposure_s=1e-3)) == pytest.approx(2 * centre(image))
     assert centre(measured(path, black=0))[0, 0] == pytest.approx(1320 / 4160 / 2)
     path.write_bytes(b"\1" + path.read_bytes()[1:])
@@ -97,10 +97,10 @@ def test_metadata_gives_the_levels_and_the_exposure(tmp_path):
 
 
 def test_yaml_values_take_their_types_from_the_schema(tmp_path):
-    text = "\ufeffversion: 1\r\nexposure_us: 1e-3\r\nserial: 01234567\r\nnotes: no\r\npixel_format: 8\r\n"
+    text = "\ufeffversion: 1\r\nexposure_us: 1e-3\r\nserial: 01234567\r\ncamera: no\r\npixel_format: 8\r\n"
     (tmp_path / "a.raw.yaml").write_bytes(text.encode())
     found = read_metadata(tmp_path / "a.raw")
-    assert (found.exposure_us, found.serial, found.notes) == (0.001, "01234567", "no")
+    assert (found.exposure_us, found.serial, found.camera) == (0.001, "01234567", "no")
 
 
 @pytest.mark.parametrize(

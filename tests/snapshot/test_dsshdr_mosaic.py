@@ -1,7 +1,5 @@
 """The shipped weights on planted scenes."""
 
-
-
 import numpy as np
 import pytest
 from helpers import centre, eight_bit, flat, lamp, measured

@@ -1,0 +1,1 @@
+"""Cameras behind one protocol, and the capture logic above it."""

@@ -1,0 +1,216 @@
+"""`polcam capture`, `polcam cameras` and `polcam reject`."""
+
+from __future__ import annotations
+
+import dataclasses
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import polcam
+from polcam.cli import console
+from polcam.cli import parameters as p
+from polcam.errors import PolcamError
+from polcam.options import Backend
+
+if TYPE_CHECKING:
+    from polcam.camera.recorder import Captured
+
+_EXPOSURES, _RUNS, _CAMERA, _LABELS = "Exposures", "Runs", "Camera", "Labels"
+Camera = Annotated[
+    Backend, typer.Option(case_sensitive=False, help="The back end. auto is never the mock.")
+]
+
+
+def _option(panel: str, text: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, **settings)
+
+
+def _time(panel: str, text: str, name: str) -> Any:
+    return _option(panel, text, name, parser=p.duration, metavar="TIME")
+
+
+def capture(
+    session: Annotated[Path, typer.Argument(help="The session's folder; made if need be.")],
+    camera: Camera = "auto",
+    plan: Annotated[
+        Path | None, typer.Option(help="A YAML plan; other options override it.")
+    ] = None,
+    as_json: p.Json = False,
+    exposures: Annotated[
+        Any, _option(_EXPOSURES, "Such as 50us,200us,1ms.", parser=p.durations, metavar="LIST")
+    ] = None,
+    start: Annotated[
+        float | None, _time(_EXPOSURES, "The shortest; 30us by default.", "--start")
+    ] = None,
+    ratio: Annotated[
+        float | None, _option(_EXPOSURES, "From one to the next; 1.5 by default.")
+    ] = None,
+    count: Annotated[int | None, _option(_EXPOSURES, "17 by default.")] = None,
+    snapshot: Annotated[bool, _option(_EXPOSURES, "One frame.", "--snapshot")] = False,
+    dark: Annotated[
+        bool, _option(_EXPOSURES, "Dark frames: cap the lens first.", "--dark")
+    ] = False,
+    meter: Annotated[
+        bool | None, _option(_EXPOSURES, "Pick a snapshot's exposure, or extend a bracket.")
+    ] = None,
+    meter_limit: Annotated[
+        float | None, _time(_EXPOSURES, "The longest to add; 1s by default.", "--meter-limit")
+    ] = None,
+    retakes: Annotated[
+        int | None, _option(_EXPOSURES, "If pixels contradict exposures; 2 by default.")
+    ] = None,
+    scenes: Annotated[int | None, _option(_RUNS, "How many to take.")] = None,
+    interval_s: Annotated[
+        float | None, _time(_RUNS, "Between scenes, such as 30s.", "--interval")
+    ] = None,
+    on_key: Annotated[bool | None, _option(_RUNS, "A scene each time Enter is pressed.")] = None,
+    bits: Annotated[int | None, _option(_CAMERA, "8, or 12 by default.")] = None,
+    gain_db: Annotated[float | None, _option(_CAMERA, "In dB; 0 by default.", "--gain")] = None,
+    black_percent: Annotated[
+        float | None, _option(_CAMERA, "In percent; 2 by default.", "--black-level")
+    ] = None,
+    region: Annotated[
+        Any,
+        _option(
+            _CAMERA, "In multiples of 4.", parser=p.numbers(int, "0,0,1024,768"), metavar="X,Y,W,H"
+        ),
+    ] = None,
+    serial: Annotated[str | None, _option(_CAMERA, "Which camera, if there are several.")] = None,
+    sequencer: Annotated[
+        bool | None, _option(_CAMERA, "Without it, software triggers are used.")
+    ] = None,
+    mock_scene: Annotated[Path | None, _option(_CAMERA, "An EXR for the mock to look at.")] = None,
+    mock_faults: Annotated[
+        Any, _option(_CAMERA, "Such as dropped=0.1,stale=0.2.", parser=p.chances, metavar="LIST")
+    ] = None,
+    lens: Annotated[str | None, _option(_LABELS, "Carries over to later scenes.")] = None,
+    f_number: Annotated[
+        float | None, _option(_LABELS, "Carries over.", parser=p.f_number, metavar="N")
+    ] = None,
+    filter: Annotated[str | None, _option(_LABELS, "Carries over.")] = None,
+    place: Annotated[str | None, _option(_LABELS, "Carries over.")] = None,
+    notes: Annotated[str | None, _option(_LABELS, "For this call's scenes.")] = None,
+    tags: Annotated[list[str] | None, _option(_LABELS, "Can be repeated.", "--tag")] = None,
+) -> None:
+    """Add a 17-exposure bracket, a snapshot or a run of them to a session."""
+    chosen = _plan(locals())
+    if (mock_scene or mock_faults) and camera != "mock":
+        raise PolcamError(
+            "--mock-scene, --mock-faults", "they are for the mock", "Add --camera mock"
+        )
+    source = polcam.Mock(mock_scene, mock_faults or {}) if camera == "mock" else camera
+    labels = polcam.Labels(
+        lens=lens,
+        f_number=f_number,
+        filter=filter,
+        place=place,
+        notes=notes,
+        tags=tuple(tags or ()),
+    )
+    # An unattended run must never stop to ask.
+    attended = sys.stdin.isatty() and not as_json and (chosen.on_key or chosen.scene_count() == 1)
+    # So that a shutdown, like Ctrl-C, gives the camera its settings back.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        polcam.capture(
+            session,
+            chosen,
+            source,
+            labels,
+            lambda done: _report(done, as_json, attended),
+            _wait_for_key,
+        )
+    except KeyboardInterrupt:
+        console.note(
+            f"Stopped. Finished scenes are whole; `polcam info {session}` shows any that is not."
+        )
+        raise typer.Exit(130) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _plan(given: dict[str, Any]) -> polcam.Plan:
+    from msgspec.structs import asdict
+
+    if given["snapshot"] and given["dark"]:
+        raise PolcamError(
+            "--snapshot, --dark",
+            "a scene is of one kind",
+            "For one dark frame, give --dark --exposures TIME",
+        )
+    values = asdict(polcam.read_plan(given["plan"]) if given["plan"] else polcam.Plan())
+    changes = {name: given[name] for name in values.keys() & given.keys()} | {
+        "kind": "snapshot" if given["snapshot"] else "dark" if given["dark"] else None,
+        "exposures_us": given["exposures"] and tuple(map(_microseconds, given["exposures"])),
+        "start_us": _microseconds(given["start"]),
+        "meter_limit_us": _microseconds(given["meter_limit"]),
+    }
+    return polcam.Plan(
+        **values | {name: value for name, value in changes.items() if value is not None}
+    )
+
+
+def _microseconds(seconds: float | None) -> float | None:
+    return None if seconds is None else round(seconds * 1e6, 3)
+
+
+def _report(captured: Captured, as_json: bool, attended: bool) -> bool:
+    """Print a scene's verdict, and return whether the user wants it extended."""
+    from polcam.api.info import scene_report
+
+    report = scene_report(captured.folder, captured.scene)
+    if as_json:
+        console.json_line(report)
+    else:
+        console.result(f"{captured.folder}: {report['summary']}")
+    for warning in captured.scene.warnings:
+        console.warn(warning)
+    if not captured.extension_us:
+        return False
+    more = ", ".join(f"{us:.0f}" for us in captured.extension_us)
+    if not attended:
+        console.warn(f"Exposures of {more} us would cover more; --meter adds them.")
+        return False
+    return _ask(f"Add exposures of {more} us? [y/N] ") in ("y", "yes")
+
+
+def _wait_for_key() -> bool:
+    return _ask("Enter takes a scene; q and Enter ends. ") not in ("q", None)
+
+
+def _ask(question: str) -> str | None:
+    """The answer, or None at the end of the input."""
+    print(question, end="", file=sys.stderr, flush=True)
+    line = sys.stdin.readline()
+    return line.strip().lower() if line else None
+
+
+def cameras(camera: Camera = "auto", as_json: p.Json = False) -> None:
+    """List the cameras found, or say what is wrong with the set-up."""
+    found = polcam.cameras(camera)
+    if as_json:
+        console.report(dataclasses.asdict(found), as_json)
+    else:
+        for one in found.cameras:
+            console.result(
+                f"{one.model}, serial {one.serial}, through {one.backend}"
+                + (one.problem and f": {one.problem}.")
+            )
+        for problem in () if found.cameras else ("No camera found.", *found.problems):
+            console.note(problem)
+    if all(one.problem for one in found.cameras):
+        raise typer.Exit(1)
+
+
+def reject(
+    scene: Annotated[Path, typer.Argument(help="A scene's folder.")],
+    reason: Annotated[str | None, typer.Option(help="Kept with the scene.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take the mark off again.")] = False,
+) -> None:
+    """Mark a scene so that batches leave it out. Nothing is deleted."""
+    polcam.reject(scene, reason, undo)
+    console.result(f"{scene}: {'accepted' if undo else 'rejected'}")
