@@ -38,10 +38,9 @@ def serve():
 
     @ctypes.CFUNCTYPE(None, pointer, pointer, word, word, word)
     def fill(buffer, _, exposure_us, gain, pixel_format):
-        size = ctypes.c_size_t()
-        target = library.arv_buffer_get_data(pointer(buffer), ctypes.byref(size))
+        target = library.arv_buffer_get_data(pointer(buffer), None)
         data = codes(exposure_us).tobytes()
-        ctypes.memmove(target, data, min(len(data), size.value))
+        ctypes.memmove(target, data, min(len(data), library.arv_fake_camera_get_payload(pointer(address))))
 
     address = ctypes.pythonapi.PyCapsule_GetPointer(ctypes.py_object(camera.__gpointer__), None)
     library.arv_fake_camera_set_fill_pattern(pointer(address), fill, None)

@@ -76,7 +76,8 @@ class AravisLink:
             present = self._device.is_feature_implemented(
                 name
             ) and self._device.is_feature_available(name)
-            return present and self._device.get_feature_access_mode(name) != barred
+            # The device's own get_feature_access_mode says write-only of every writable node.
+            return present and self._device.get_feature(name).get_actual_access_mode() != barred
 
     def readable(self, name: str) -> bool:
         return self._allows(name, self.aravis.GcAccessMode.WO)

@@ -41,6 +41,9 @@ _BLACK_IN_PERCENT = re.compile("FLIR|Point Grey", re.IGNORECASE)
 def clean(settings: Settings, plan: Plan) -> tuple[Metadata, list[str]]:
     """Apply the plan's settings. Returns what the frames will share, and warnings."""
     link = settings.link
+    for name in ("PixelFormat", "Width", "Height"):
+        if not link.readable(name):  # any other node that is missing is passed over
+            raise PolcamError("camera", f"its {name} cannot be read", "Unplug it and plug it in again")
     _wake(link)
     settings.choose("TriggerSelector", "FrameStart")
     settings.put("TriggerMode", "Off")

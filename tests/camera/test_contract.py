@@ -57,6 +57,7 @@ def test_the_default_bracket_is_linear_in_its_reported_exposures(backend, tmp_pa
     images = [measured(path, exposure_s=1e-3) for path in frames_of(folder)[3:10]]
     clear = images[-1].clipped == 0
     levels = [image.stokes[0][clear].mean() for image in images]
+    assert levels[-1] > 0.05
     assert levels == pytest.approx([levels[-1]] * 7, rel=0.01)
     assert not read_scene(folder).verdict.suspect
     assert not polcam.info(tmp_path)["problems"]
@@ -64,7 +65,8 @@ def test_the_default_bracket_is_linear_in_its_reported_exposures(backend, tmp_pa
 
 def test_twelve_bits_are_really_twelve(backend, tmp_path):
     (folder,) = polcam.capture(tmp_path, polcam.Plan(region=REGION, kind="snapshot"), backend)
-    assert (read_frame(folder, polcam.Options()).codes & 48).any()
+    low_bits = read_frame(folder, polcam.Options()).codes & 63
+    assert set(np.unique(low_bits)) == {0, 16, 32, 48}
 
 
 def test_exposures_under_the_minimum_are_recorded_as_taken(backend, tmp_path):
