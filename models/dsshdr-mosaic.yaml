@@ -17,7 +17,7 @@ crops:
   - {size: 512, count: 3, share: 0.3}
   - {size: 1024, count: 1, share: 0.08}
 reuse: 5
-steps: 56000
+steps: 30000
 learning_rate: 1.2e-3
 weight_decay: 0.05
 warmup_steps: 200

@@ -40,7 +40,9 @@ def serve():
     def fill(buffer, _, exposure_us, gain, pixel_format):
         target = library.arv_buffer_get_data(pointer(buffer), None)
         data = codes(exposure_us).tobytes()
-        ctypes.memmove(target, data, min(len(data), library.arv_fake_camera_get_payload(pointer(address))))
+        ctypes.memmove(
+            target, data, min(len(data), library.arv_fake_camera_get_payload(pointer(address)))
+        )
 
     address = ctypes.pythonapi.PyCapsule_GetPointer(ctypes.py_object(camera.__gpointer__), None)
     library.arv_fake_camera_set_fill_pattern(pointer(address), fill, None)

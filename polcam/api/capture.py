@@ -60,7 +60,7 @@ def capture(
             if plan.on_key and wait_for_key and not wait_for_key():
                 break
             time.sleep(max(due - time.monotonic(), 0))
-            # Counted from when it was due, the interval does not drift; but a late scene brings no burst.
+            # Counted from when it was due, the interval neither drifts nor bursts when late.
             due = max(due + (plan.interval_s or 0), time.monotonic())
             captured = recorder.record(labels)
             while on_scene(captured) and captured.extension_us:
@@ -70,7 +70,7 @@ def capture(
 
 
 def _labels(session: Path, given: Labels) -> Labels:
-    """The given labels, with the last scene's lens, f-number, filter and place where none is given."""
+    """The given labels, over the last scene's lens, f-number, filter and place."""
     try:
         given = msgspec.json.decode(msgspec.json.encode(given), type=Labels)
     except (msgspec.ValidationError, UnicodeError) as error:

@@ -75,9 +75,8 @@ def _scene(folder: Path) -> Report:
     if problems:
         report["summary"] = f"DAMAGED; {report['summary']}"
     if scene.status != "complete" and not scene.rejected:
-        problems.append(
-            f"{folder}: is unfinished, with {len(files_in(folder))} frames. Take it again, and reject it."
-        )
+        count = len(files_in(folder))
+        problems.append(f"{folder}: is unfinished, with {count} frames. Retake it, and reject it.")
     return report | {"problems": problems}
 
 

@@ -43,7 +43,9 @@ def clean(settings: Settings, plan: Plan) -> tuple[Metadata, list[str]]:
     link = settings.link
     for name in ("PixelFormat", "Width", "Height"):
         if not link.readable(name):  # any other node that is missing is passed over
-            raise PolcamError("camera", f"its {name} cannot be read", "Unplug it and plug it in again")
+            raise PolcamError(
+                "camera", f"its {name} cannot be read", "Unplug it and plug it in again"
+            )
     _wake(link)
     settings.choose("TriggerSelector", "FrameStart")
     settings.put("TriggerMode", "Off")

@@ -67,9 +67,10 @@ class GenicamCamera:
                     self.link.execute("TriggerSoftware")
                     buffer = self.link.fetch(set_us / 1e6 + PATIENCE_S, self._chunks, False)
                     if buffer is None:
-                        # Stopping flushes the frame, should it still come and be taken for the next.
+                        # Stopping flushes the frame, which could yet be taken for the next.
                         yield _TIMEOUT
                         return
+                assert buffer is not None
                 yield self._shot(buffer, index, set_us)
 
     def _sequence(self, exposures_us: Sequence[float]) -> Generator[Shot | Miss, None, None]:

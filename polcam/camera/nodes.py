@@ -58,7 +58,7 @@ class Settings:
         self._undo: list[tuple[str, Value]] = []
 
     def put(self, name: str, value: Value, tolerance: float = 0.0, label: str = "") -> None:
-        """Set a node, unless this camera lacks it. A node that will not take the value is an error."""
+        """Set a node, unless this camera lacks it. One that refuses the value is an error."""
         if not self.link.readable(name):
             return
         found = self.link.get(name)

@@ -68,7 +68,7 @@ class Camera(Protocol):
         """Set all that bends a frame, and read it back."""
 
     def shoot(self, exposures_us: Sequence[float]) -> Generator[Shot | Miss, None, None]:
-        """Try each exposure once, in order. May skip frames or stop early; closing it stops the stream."""
+        """Try each exposure once, in order. May skip frames or end early; close it to stop."""
 
     def temperature_c(self) -> float | None: ...
 

@@ -152,7 +152,7 @@ class Recorder:
         return Captured(folder, scene, tuple(sorted(shorter + longer)[: MOST_FRAMES - len(names)]))
 
     def _onwards(self, end: Summary, ratio: float) -> list[float]:
-        """The next few exposures past one end of a bracket, as far as the camera and the plan allow."""
+        """The next few exposures past one end of a bracket, as far as camera and plan allow."""
         low, high = self.setup.shortest_us, min(self.setup.longest_us, self.plan.meter_limit_us)
         steps = {
             round(min(max(end.requested_us * ratio**k, low), high))

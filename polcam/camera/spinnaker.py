@@ -110,7 +110,7 @@ class SpinnakerLink:
             and USBFS_LIMIT.is_file()
             and 0 < int(USBFS_LIMIT.read_text()) < _LEAST_USBFS_MB
         ):
-            problem = f"Linux's USB buffers are too small for a bracket. As root: echo 1000 > {USBFS_LIMIT}"
+            problem = f"Linux's USB buffers are too small. As root: echo 1000 > {USBFS_LIMIT}"
         return Found("spinnaker", model, serial, problem)
 
     @_driver_call

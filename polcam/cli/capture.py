@@ -143,7 +143,8 @@ def _plan(given: dict[str, Any]) -> polcam.Plan:
             "For one dark frame, give --dark --exposures TIME",
         )
     values = asdict(polcam.read_plan(given["plan"]) if given["plan"] else polcam.Plan())
-    changes = {name: given[name] for name in values.keys() & given.keys()} | {
+    changes: dict[str, Any] = {name: given[name] for name in values.keys() & given.keys()}
+    changes |= {
         "kind": "snapshot" if given["snapshot"] else "dark" if given["dark"] else None,
         "exposures_us": given["exposures"] and tuple(map(_microseconds, given["exposures"])),
         "start_us": _microseconds(given["start"]),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -148,16 +149,18 @@ def read_radiance(path: Path) -> Array:
     else:
         with reading(path):
             data = np.fromfile(path, np.uint8)
+        # Radiance's header ends with the size, which must be checked before decoding.
+        if size := re.search(rb"\n\n?-Y (\d{1,9}) \+X (\d{1,9})\n", data[:65536].tobytes()):
+            check_pixels(path, int(size[2]), int(size[1]))
         decoded = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR) if data.size else None
         if decoded is None:
             raise PolcamError(path, *_DAMAGED)
-        check_pixels(path, decoded.shape[1], decoded.shape[0])
         image = decoded[..., ::-1]
     return np.nan_to_num(image).astype(np.float32).clip(0)
 
 
 def read_scene_exr(path: Path) -> Array:
-    """Any HDR image as (3 Stokes, rows, columns, RGB), scaled to a millisecond if its exposure is known."""
+    """Any HDR image as (3 Stokes, rows, columns, RGB), scaled to a millisecond if it can be."""
     if path.suffix.lower() == ".exr" and f"{_PREFIX}format" in _open(path)[0]:
         image = read_exr(path)
         return image.stokes * np.float32(1e-3 / (image.exposure_s or 1e-3))

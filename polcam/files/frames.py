@@ -1,4 +1,4 @@
-"""Frames in: any supported file or array, with its metadata and the user's options, to a `Frame`."""
+"""Frames in: a file or an array, with its metadata and the user's options, to a `Frame`."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def files_in(folder: Path, suffixes: tuple[str, ...] = FRAME_SUFFIXES) -> list[P
 
 
 def frame_in(folder: Path, index: int | None) -> Path:
-    """A captured scene's frame by its place from the shortest exposure; the best exposed if None."""
+    """A captured scene's frame, counted from the shortest exposure; the best exposed if None."""
     scene = read_scene(folder)
     if scene.status != "complete" or scene.verdict is None:
         raise PolcamError(folder, "is an unfinished scene", "Give one of its frames by name")

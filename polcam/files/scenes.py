@@ -49,7 +49,7 @@ def _number(folder: Path) -> int:
 
 
 def scenes_in(session: Path) -> list[Path]:
-    """The scene folders in order. Users may rename them, and a killed capture can leave one empty."""
+    """The scene folders in order. Users rename them, and a killed capture can leave one empty."""
     with reading(session):
         folders = [path for path in session.iterdir() if path.is_dir()]
     return sorted((f for f in folders if _number(f) or is_scene(f)), key=lambda f: (_number(f), f))

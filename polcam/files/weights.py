@@ -1,4 +1,4 @@
-"""Weights that describe and check themselves: safetensors, with JSON and a SHA-256 in the header."""
+"""Weights that describe and check themselves: safetensors with JSON and a SHA-256."""
 
 from __future__ import annotations
 

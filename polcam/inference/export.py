@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import warnings
+from typing import Any
 
 import onnx
 import torch
@@ -13,7 +14,7 @@ from polcam.files.weights import Graph
 
 
 def export_graph(network: nn.Module, channels: int, stride: int, reach: int) -> Graph:
-    """The graph alone: its weights are named as in `state_dict`, and are supplied when it is run."""
+    """The graph alone: its weights, named as in `state_dict`, are supplied when it is run."""
     example = torch.zeros(1, channels, 2 * stride, 3 * stride)
     sides = {axis: stride * torch.export.Dim(name) for axis, name in ((2, "rows"), (3, "columns"))}
     # The exporter warns of torchvision's absence and of its own deprecations.
@@ -32,8 +33,9 @@ def export_graph(network: nn.Module, channels: int, stride: int, reach: int) -> 
     assert program is not None
     model = program.model_proto
     graph = model.graph
-    # Stack traces in the metadata would give away paths on this machine.
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+    # Stack traces in the metadata would give away the trainer's paths.
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for part in parts:
         part.ClearField("metadata_props")
     graph.ClearField("value_info")
     names = network.state_dict().keys()

@@ -44,7 +44,7 @@ class Runner:
             yield (rows, columns), output[:, kept_rows, kept_columns]
 
     def _spans(self, needed: Array, side: int) -> tuple[slice, slice, slice]:
-        """Along one axis: what is needed, what must be run for it, and the first within the second."""
+        """Along one axis: what is needed, what must be run for it, and where it lies in that."""
         start, stop = int(needed[0]), int(needed[-1]) + 1
         first = max(start - self.reach, 0) // self.stride * self.stride
         last = min(-((stop + self.reach) // -self.stride) * self.stride, side)

@@ -17,7 +17,7 @@ def white_balance(mosaic: Mosaic, gains: tuple[float, float, float]) -> Mosaic:
     """Apply R, G and B gains. Where every photosite clipped, they alone would tint a lamp pink."""
     unit_gains = np.array([gains[colour] for colour in UNIT_COLOURS], np.float32)
     values = mosaic.values * unit_gains.reshape(4, 1, 1, 1)
-    burnt = mosaic.clipped.all((0, 1))
+    burnt = np.asarray(mosaic.clipped.all((0, 1)))
     if burnt.any():
         depth = cv2.distanceTransform(burnt.view(np.uint8), cv2.DIST_L2, 3)[burnt]
         inside = values[:, :, burnt]

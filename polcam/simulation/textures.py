@@ -1,4 +1,4 @@
-"""Random fields and painted patterns. Images are float32, (rows, columns) or (rows, columns, RGB)."""
+"""Random fields and painted patterns, as float32 (rows, columns) or (rows, columns, RGB)."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
 
 
 def rgb(grey: Array) -> Array:
-    """Three equal channels: NumPy is several times slower at broadcasting over a short last axis."""
+    """Three equal channels: NumPy is several times slower broadcasting over a short last axis."""
     return cv2.cvtColor(grey.astype(np.float32, copy=False), cv2.COLOR_GRAY2RGB)
 
 
@@ -47,11 +47,11 @@ def fractal(
 
     Each finer octave has `roughness` times the amplitude; `stretch` widens features sideways.
     """
-    field = np.zeros((2, 2), np.float32)
+    field: Array = np.zeros((2, 2), np.float32)
     amplitude = math.sqrt(1 - min(roughness, 0.9) ** 2)
     while True:
         grid = (int(shape[1] / scale / stretch) + 3, int(shape[0] / scale) + 3)
-        field = cv2.resize(field, grid, interpolation=cv2.INTER_CUBIC)
+        field = np.asarray(cv2.resize(field, grid, interpolation=cv2.INTER_CUBIC), np.float32)
         field += amplitude * rng.standard_normal(field.shape, np.float32)
         scale, amplitude = scale / 2, amplitude * roughness
         if scale < 2 or amplitude < 0.003:
@@ -107,7 +107,11 @@ def _polygon(rng: Generator, canvas: Array, at: Array, size: float, colour: list
 
 def _box(rng: Generator, canvas: Array, at: Array, size: float, colour: list[float]) -> None:
     half = size * np.exp(rng.normal(-0.4, 0.7, 2))
-    cv2.rectangle(canvas, np.int32(at - half).tolist(), np.int32(at + half).tolist(), colour, -1)
+    fill_box(canvas, at - half, at + half, colour)
+
+
+def fill_box(canvas: Array, corner: Array, opposite: Array, colour: list[float]) -> None:
+    cv2.rectangle(canvas, corner.astype(int).tolist(), opposite.astype(int).tolist(), colour, -1)
 
 
 def _strokes(rng: Generator, canvas: Array, at: Array, size: float, colour: list[float]) -> None:
@@ -135,8 +139,7 @@ def _grid(rng: Generator, canvas: Array, at: Array, size: float, colour: list[fl
     for cell in np.ndindex(*cells):
         if (sum(cell) % 2 if chequered else 1) and rng.random() < 0.93:
             corner = at - size + pitch * cell
-            box = np.int32(corner).tolist(), np.int32(corner + fill).tolist()
-            cv2.rectangle(canvas, *box, colour, -1)
+            fill_box(canvas, corner, corner + fill, colour)
 
 
 _MARKS = (_disc, _polygon, _box, _strokes, _lettering, _grid)

@@ -49,7 +49,7 @@ class DsshdrMosaic:
 
     def __call__(self, mosaic: Mosaic) -> Mosaic:
         provenance = mosaic.provenance.adding(weights=self.label)
-        wanted = mosaic.clipped.any((0, 1))
+        wanted = np.asarray(mosaic.clipped.any((0, 1)))
         if not wanted.any():
             return replace(mosaic, provenance=provenance)
         # The network knows a clip level of 1; to it, a lower one is just a white balance.

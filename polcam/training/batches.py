@@ -41,6 +41,7 @@ def photograph(rng: Generator, scene: Array, size: int) -> tuple[Array, Array, A
     crop = scene[:, top : top + size, left : left + size]
     gain_db = rng.uniform(0, 24) if rng.random() < 0.3 else 0.0
     camera = VirtualCamera(int(rng.choice([6, 8, 12], p=[0.12, 0.53, 0.35])), gain_db)
+    # Mirroring leaves S2 as it is, so the network sees both handednesses, as makers' may differ.
     light = camera.sample(crop[:, :, :: rng.choice([-1, 1])])
     # Frames come with and without white balance, and no two polarizers pass quite the same light.
     colours = np.array([log_uniform(rng, 0.5, 1.4), 1, log_uniform(rng, 0.5, 1.4)])

@@ -67,5 +67,6 @@ class Recipe(Section, frozen=True):
 
     def __post_init__(self) -> None:
         multiple = max(16, 2 ** (len(self.network.widths) + 1))
-        if any(part.size % multiple for part in (*self.crops, self.validation)):
+        sizes = [self.validation.size, *(crops.size for crops in self.crops)]
+        if any(size % multiple for size in sizes):
             raise ValueError(f"each size must be a multiple of {multiple} for this network")

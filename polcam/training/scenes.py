@@ -21,7 +21,7 @@ from polcam.training.views import Source
 
 
 def _pick(rng: Generator, sources: Sequence[Source], shape: Shape, zoom: float) -> Array:
-    return views.view(rng, sources[rng.integers(len(sources))], shape, zoom)
+    return views.view(rng, sources[int(rng.integers(len(sources)))], shape, zoom)
 
 
 def _panorama(rng: Generator, sources: Sequence[Source], shape: Shape) -> Array:

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from polcam.sensor.layout import Array
 from polcam.simulation import textures
 from polcam.simulation.optics import cover, fresnel, polarized
-from polcam.simulation.textures import Shape, blur, fractal, log_uniform, rgb, tint
+from polcam.simulation.textures import Shape, blur, fill_box, fractal, log_uniform, rgb, tint
 from polcam.training import views
 from polcam.training.views import Source
 
@@ -55,7 +55,9 @@ def _albedo(rng: Generator, sources: Sequence[Source], shape: Shape) -> Array:
     if kind < 0.45:
         albedo = textures.painted(rng, shape)
     elif kind < 0.7:
-        picture = views.view(rng, sources[rng.integers(len(sources))], shape, rng.uniform(0.8, 3))
+        picture = views.view(
+            rng, sources[int(rng.integers(len(sources)))], shape, rng.uniform(0.8, 3)
+        )
         albedo = views.matt(rng, views.regrade(rng, picture, rng.uniform(0.8, 2.2), 1)) * 0.7
     else:
         albedo = tint(np.ones((*shape, 3), np.float32), textures.pigment(rng, 0.45))
@@ -82,14 +84,13 @@ def _thing(rng: Generator, shape: Shape) -> tuple[Array, Array]:
 
 def _room(rng: Generator, sources: Sequence[Source], lamp: Array) -> Array:
     """What glossy things reflect, by their normal: surroundings of mean 1, and a few lamps."""
-    source = sources[rng.integers(len(sources))].radiance
+    source = sources[int(rng.integers(len(sources)))].radiance
     room = cv2.resize(source[::2, ::2], (_ROOM, _ROOM), interpolation=cv2.INTER_AREA)
     room = np.ascontiguousarray(np.roll(room, rng.integers(_ROOM), 1) / room.mean())
     for k in range(rng.integers(0, 4)):
         at = (lamp[:2] * 0.6 + rng.normal(0, 0.3 * min(k, 1), 2) + 1) * _ROOM / 2
         half = np.exp(rng.uniform(0, 2.4, 2))
-        corners = np.int32(at - half).tolist(), np.int32(at + half).tolist()
-        cv2.rectangle(room, *corners, [log_uniform(rng, 8, 150)] * 3, -1)
+        fill_box(room, at - half, at + half, [log_uniform(rng, 8, 150)] * 3)
     return room
 
 
@@ -101,9 +102,8 @@ def _shade(
     if rng.random() < 0.4:
         bump = log_uniform(rng, 3, 25)
         height = height + fractal(rng, shape, bump, 0.3) * (bump * log_uniform(rng, 0.005, 0.1))
-    dx, dy = (cv2.Sobel(height, -1, k, 1 - k, scale=-1 / 8) for k in (1, 0))
-    dx += rng.normal(0, 0.3)
-    dy += rng.normal(0, 0.4)
+    dx: Array = cv2.Sobel(height, -1, 1, 0, scale=-1 / 8) + rng.normal(0, 0.3)
+    dy: Array = cv2.Sobel(height, -1, 0, 1, scale=-1 / 8) + rng.normal(0, 0.4)
     slope = dx * dx + dy * dy + 1e-8
     nz = 1 / np.sqrt(1 + slope)
     nx, ny = dx * nz, dy * nz

@@ -281,7 +281,18 @@ def test_a_scene_is_synced_before_it_is_reported(tmp_path, monkeypatch):
 
 
 def test_a_killed_capture_spoils_only_the_scene_in_hand(tmp_path):
-    arguments = "--camera mock --region 0,0,512,512 --count 60 --ratio 1.1 --scenes 50".split()
+    arguments = [
+        "--camera",
+        "mock",
+        "--region",
+        "0,0,512,512",
+        "--count",
+        "60",
+        "--ratio",
+        "1.1",
+        "--scenes",
+        "50",
+    ]
     with subprocess.Popen(
         [sys.executable, "-m", "polcam", "capture", tmp_path, *arguments]
     ) as process:
@@ -296,7 +307,7 @@ def test_a_killed_capture_spoils_only_the_scene_in_hand(tmp_path):
 
 
 def test_soak(tmp_path, monkeypatch):
-    """200 scenes with random faults: each frame is judged by the exposure that the mock really gave."""
+    """200 scenes with random faults; each frame is judged by the exposure that it really had."""
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     exposed, expose = {}, mock.MockCamera._expose
 

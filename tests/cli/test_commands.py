@@ -30,7 +30,8 @@ def test_the_command_and_the_function_agree(cli, frame, tmp_path):
 def test_frame_options_reach_the_reader(cli, tmp_path):
     codes = (flat(CELL_A, (1, 0.5, 0.25), (32, 32)) + 100).astype("<u2")
     codes[:, ::-1][2:18, 2:26].tofile(tmp_path / "a.raw")
-    options = "--size 24X16 --offset 2,2 --flip X --black 100 --white 1100 --with DoLP,aolp --exposure 2MS"
+    options = "--size 24X16 --offset 2,2 --flip X --black 100 --white 1100"
+    options += " --with DoLP,aolp --exposure 2MS"
     assert (
         cli("reconstruct", tmp_path / "a.raw", "-o", tmp_path / "a.exr", *options.split()).status
         == 0

@@ -97,7 +97,8 @@ def test_metadata_gives_the_levels_and_the_exposure(tmp_path):
 
 
 def test_yaml_values_take_their_types_from_the_schema(tmp_path):
-    text = "\ufeffversion: 1\r\nexposure_us: 1e-3\r\nserial: 01234567\r\ncamera: no\r\npixel_format: 8\r\n"
+    text = "\ufeffversion: 1\r\nexposure_us: 1e-3\r\nserial: 01234567\r\n"
+    text += "camera: no\r\npixel_format: 8\r\n"
     (tmp_path / "a.raw.yaml").write_bytes(text.encode())
     found = read_metadata(tmp_path / "a.raw")
     assert (found.exposure_us, found.serial, found.camera) == (0.001, "01234567", "no")
