@@ -1,9 +1,12 @@
+from .api.calibrate import calibrate as calibrate
 from .api.cameras import cameras as cameras
 from .api.capture import capture as capture
 from .api.capture import read_plan as read_plan
 from .api.capture import reject as reject
 from .api.demo import demo as demo
 from .api.info import info as info
+from .api.merge import merge as merge
+from .api.merge import merge_many as merge_many
 from .api.preview import preview as preview
 from .api.reconstruct import reconstruct as reconstruct
 from .api.reconstruct import reconstruct_many as reconstruct_many
@@ -15,6 +18,8 @@ from .camera.recorder import Captured as Captured
 from .errors import PolcamError as PolcamError
 from .files.exr import read_exr as read_exr
 from .files.exr import write_exr as write_exr
+from .files.profiles import read_profile as read_profile
+from .options import CalibrationOptions as CalibrationOptions
 from .options import Options as Options
 from .polarimetry.stokes import angles_of as angles_of
 from .polarimetry.stokes import aolp as aolp
@@ -23,3 +28,4 @@ from .polarimetry.stokes import stokes_of as stokes_of
 from .sensor.frame import Labels as Labels
 from .sensor.images import Flag as Flag
 from .sensor.images import StokesImage as StokesImage
+from .sensor.profile import Profile as Profile

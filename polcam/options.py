@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -12,10 +13,12 @@ from polcam.errors import PolcamError
 PixelFormat = Literal["8", "12p", "12Packed", "16"]
 Flip = Literal["none", "x", "y", "xy"]
 Method = Literal["dsshdr-mosaic", "none"]
+Fusion = Literal["radiance", "mertens"]
 Extra = Literal["dolp", "aolp", "angles"]
 Backend = Literal["auto", "spinnaker", "aravis", "mock"]
 SceneKind = Literal["bracket", "snapshot", "dark"]
 View = Literal["picture", "exposure", "dolp", "aolp", "clipping"]
+MOST_ORDER = 10  # of a response's polynomial
 
 
 def check_choice(option: str, value: object, choices: Any) -> None:
@@ -57,27 +60,69 @@ class FrameOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(FrameOptions):
+class BracketOptions(FrameOptions):
+    """How to take a bracket."""
+
+    exposures_s: tuple[float, ...] = ()  # one for each frame, in the order of their names
+    partial: bool = False  # go on without damaged frames, or with an unfinished scene
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for seconds in self.exposures_s:
+            check_range("--exposures (seconds)", seconds, 1e-9, 1e4)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(BracketOptions):
     """How to turn frames into an HDR Stokes image, and what its EXR holds."""
 
+    calib: str | Path | None = None  # a profile's file or name; the session's default if None
+    trust_exposures: bool = False  # merge by the labels even where the pixels contradict them
+    fusion: Fusion = "radiance"  # how merge joins a bracket
     method: Method = "dsshdr-mosaic"
     weights: Path | None = None  # from `polcam train`; the shipped ones if None
     device: str = "cpu"  # or cuda, cuda:1, mps, auto; a GPU takes seconds to start
 
     exposure_s: float | None = None  # scale the values to this exposure
-    white_balance: tuple[float, float, float] | None = None  # gains for R, G, B
+    white_balance: tuple[float, float, float] | Literal["profile"] | None = None  # R, G, B gains
     extras: tuple[Extra, ...] = ()  # further channels
     float32: bool = False  # even where half floats would do
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("--method", self.method, Method)
-
+        check_choice("--fusion", self.fusion, Fusion)
         for extra in self.extras:
             check_choice("--with", extra, Extra)
         check_range("--exposure (seconds)", self.exposure_s, 1e-9, 1e4)
-        for gain in self.white_balance or ():
-            check_range("--white-balance", gain, 0.01, 100)
+        if isinstance(self.white_balance, str):
+            check_choice("--white-balance", self.white_balance, Literal["profile"])
+        else:
+            for gain in self.white_balance or ():
+                check_range("--white-balance", gain, 0.01, 100)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CalibrationOptions(BracketOptions):
+    """How to fit a profile, and what there is besides brackets."""
+
+    order: int | None = None  # of the response's polynomial; the least that fits if None
+    refine_ratios: bool = False  # let the pixels correct the ratios of the exposures
+    darks: Sequence[str | Path] = ()  # frames, folders or scenes, taken with the lens capped
+    flat: str | Path | None = None  # a frame or scene of even, unpolarized light
+    polarized: Sequence[str | Path] = ()  # flats through a polarizer
+    angles_deg: tuple[float, ...] = ()  # of each of those, unless their names or tags say
+    grey: tuple[int, int, int, int] | None = None  # x, y, width, height in the first bracket
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_range("--order", self.order, 1, MOST_ORDER)
+        for angle in self.angles_deg:
+            check_range("--angles", angle, -360, 360)
+        for number in self.grey or ():
+            check_range("--grey", number, 0)
+        if self.angles_deg and not self.polarized:
+            raise PolcamError("--angles", "they are those of flats", "Add --polarized")
 
 
 DEFAULTS = Options()

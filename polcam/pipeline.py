@@ -1,16 +1,21 @@
-"""The one way from a frame to a Stokes image."""
+"""The one way from a frame or a bracket to a Stokes image."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from polcam.demosaicking.half import demosaic
+from polcam.errors import PolcamError
+from polcam.files.profiles import read_profile, session_profile
 from polcam.options import Method, Options
 from polcam.radiometry.balance import white_balance
 from polcam.radiometry.linear import linearize
+from polcam.radiometry.optics import correct_optics
 from polcam.sensor.frame import Frame
 from polcam.sensor.images import Mosaic, StokesImage
+from polcam.sensor.profile import NO_PROFILE, Profile
 from polcam.snapshot.dsshdr_mosaic import DsshdrMosaic
 
 METHODS: dict[Method, Callable[[Options], Callable[[Mosaic], Mosaic]]] = {
@@ -19,23 +24,38 @@ METHODS: dict[Method, Callable[[Options], Callable[[Mosaic], Mosaic]]] = {
 }
 
 
+def profiles(options: Options) -> Callable[[Path | None], Profile]:
+    """What gives the profile for an input: the one asked for, read now, else its session's."""
+    if options.calib is None:
+        return lambda source: NO_PROFILE if source is None else session_profile(source)
+    profile = read_profile(options.calib)
+    return lambda source: profile
+
+
 class Pipeline:
-    """Reconstructs frames with one set of options, loading the method's weights once."""
+    """Reconstructs frames with one set of options, loading the profile and the weights once."""
 
     def __init__(self, options: Options) -> None:
         self.options = options
+        self.profile_for = profiles(options)
         self.recover = METHODS[options.method](options)
 
-    def __call__(self, frame: Frame) -> StokesImage:
-        mosaic = self.recover(linearize(frame))
+    def __call__(self, frame: Frame, source: Path | None = None) -> StokesImage:
+        profile = self.profile_for(source)
+        mosaic = self.recover(linearize(frame, profile, self.options))
         mosaic = replace(mosaic, provenance=mosaic.provenance.adding(method=self.options.method))
-        return finish(mosaic, self.options)
+        return finish(mosaic, profile, self.options)
 
 
-def finish(mosaic: Mosaic, options: Options) -> StokesImage:
+def finish(mosaic: Mosaic, profile: Profile, options: Options) -> StokesImage:
     """All that follows once there is an HDR mosaic."""
-    if options.white_balance:
-        mosaic = white_balance(mosaic, options.white_balance)
+    mosaic = correct_optics(mosaic, profile)
+    gains = profile.white_balance if options.white_balance == "profile" else options.white_balance
+    if gains:
+        mosaic = white_balance(mosaic, gains)
+    elif options.white_balance:
+        remedy = "Give --calib a profile made with --grey, or give the gains as R,G,B"
+        raise PolcamError("--white-balance", f"the profile ({profile.name}) has none", remedy)
     if options.exposure_s:
         mosaic = _at_exposure(mosaic, options.exposure_s)
     return demosaic(mosaic)
@@ -45,9 +65,7 @@ def _at_exposure(mosaic: Mosaic, seconds: float) -> Mosaic:
     if mosaic.exposure_s is None:
         note, scale = "the frame's exposure is unknown and taken to be the one asked for", 1.0
     else:
-        note, scale = (
-            f"scaled from an exposure of {mosaic.exposure_s:g} s",
-            seconds / mosaic.exposure_s,
-        )
+        note = f"scaled from an exposure of {mosaic.exposure_s:g} s"
+        scale = seconds / mosaic.exposure_s
     provenance = mosaic.provenance.adding(note)
     return replace(mosaic, exposure_s=seconds, scale=mosaic.scale * scale, provenance=provenance)

@@ -10,24 +10,27 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from polcam.api.profile_report import profile_report
 from polcam.camera.verdict import describe
 from polcam.errors import PolcamError
 from polcam.files import scenes
 from polcam.files.exr import read_exr
 from polcam.files.frames import files_in, read_frame, verify_frame
+from polcam.files.profiles import PROFILE_SUFFIXES, read_profile
 from polcam.files.weights import read_weights
-from polcam.options import DEFAULTS, FrameOptions
+from polcam.options import DEFAULTS, FrameOptions, Options
 from polcam.polarimetry.stokes import dolp
-from polcam.radiometry.linear import linearize
+from polcam.radiometry.linear import linearize, stated_response
 from polcam.sensor.images import Flag
 from polcam.sensor.layout import Array, weave
+from polcam.sensor.profile import NO_PROFILE
 from polcam.sensor.scene import Scene
 
 Report = dict[str, Any]
 
 
-def info(path: str | Path, options: FrameOptions = DEFAULTS) -> Report:
-    """Describe a frame, scene, session, EXR or weights file in values that JSON can hold.
+def info(path: str | Path, options: Options = DEFAULTS) -> Report:
+    """Describe a frame, bracket, session, profile, EXR or weights in values that JSON can hold.
 
     Everything is read and checked. A damaged file raises `PolcamError`; what is wrong within a
     scene or a session is listed under `problems`.
@@ -38,7 +41,9 @@ def info(path: str | Path, options: FrameOptions = DEFAULTS) -> Report:
     if scenes.is_scene(path):
         return _scene(path)
     if os.path.isdir(path):
-        raise PolcamError(path, "is a folder that capture did not write", "Give a file in it")
+        return _bracket(path, options)
+    if path.suffix.lower() in PROFILE_SUFFIXES:
+        return profile_report(read_profile(path))
     if path.suffix.lower() == ".exr":
         return _exr(path)
     if path.suffix.lower() == ".safetensors":
@@ -88,6 +93,28 @@ def _session(folder: Path) -> Report:
     return {"kind": "session", "profile": session.profile, "scenes": reports, "problems": problems}
 
 
+def _bracket(folder: Path, options: Options) -> Report:
+    """A folder of frames that capture did not write."""
+    from polcam.calibration.review import review
+    from polcam.calibration.survey import survey
+
+    surveyed = survey(folder, options)
+    stated = stated_response(surveyed.first, NO_PROFILE, options)
+    found = review(
+        [surveyed], stated, NO_PROFILE, options.black is not None, lambda f: f.with_any_curves()
+    )
+    times = surveyed.reported_us
+    return {
+        "kind": "bracket",
+        "size": surveyed.first.codes.shape[::-1],
+        "white": surveyed.first.white,
+        "exposures_us": times.tolist(),
+        "stops": round(float(np.log2(times[-1] / times[0])), 2),
+        "merge_would_say": found.findings(stated, NO_PROFILE)
+        + found.brackets[0].findings("the pixels were believed"),
+    }
+
+
 def _percent(mask: Array) -> float:
     return round(100 * float(mask.mean()), 3)
 
@@ -118,7 +145,7 @@ def _exr(path: Path) -> Report:
         "kind": "exr",
         "size": image.clipped.shape[::-1],
         "exposure_us": image.exposure_s and round(image.exposure_s * 1e6, 2),
-        **image.provenance.facts,
+        **{k: v.splitlines() if k == "frames" else v for k, v in image.provenance.facts.items()},
         "s0_median": float(np.median(image.stokes[0])),
         "s0_max": float(image.stokes[0].max()),
         "dolp_median": round(float(np.median(degrees)), 4) if degrees.size else None,

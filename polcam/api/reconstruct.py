@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from polcam.batch import jobs
 from polcam.files.atomic import check_outputs
 from polcam.files.exr import write_exr
@@ -23,15 +25,11 @@ def reconstruct(
 
     Writes an EXR if `output` is given. Raises `PolcamError` for anything the user can fix.
     """
+    path = Path(source) if isinstance(source, str | Path) else None
     if output is not None:
-        check_outputs(
-            [Path(output)], [Path(source)] if isinstance(source, str | Path) else [], ".exr"
-        )
-    if isinstance(source, str | Path):
-        frame = read_frame(Path(source), options)
-    else:
-        frame = frame_of(source, options)
-    image = Pipeline(options)(frame)
+        check_outputs([Path(output)], [path] if path else [], ".exr")
+    frame = read_frame(path, options) if path else frame_of(np.asarray(source), options)
+    image = Pipeline(options)(frame, path)
     if output is not None:
         write_exr(output, image, options.extras, options.float32)
     return image
@@ -51,7 +49,7 @@ def reconstruct_many(
     pipeline = Pipeline(options)
 
     def work(job: jobs.Job) -> tuple[str, ...]:
-        image = pipeline(read_frame(job.source, options))
+        image = pipeline(read_frame(job.source, options), job.source)
         write_exr(job.output, image, options.extras, options.float32)
         return image.provenance.warnings
 

@@ -20,7 +20,7 @@ _MOST_THREADS = 4  # each holds a frame's arrays, so this bounds the memory
 
 @dataclass(frozen=True)
 class Job:
-    source: Path  # a frame or a captured scene
+    source: Path  # a frame, a captured scene or a bracket's folder
     output: Path
     skipped: str = ""  # why a batch leaves this scene out
 
@@ -36,9 +36,9 @@ class Outcome:
     skipped: str = ""
 
 
-def plan(inputs: Sequence[Path], output: Path, suffix: str) -> list[Job]:
-    """A job for each frame. `output` is a file only for one frame, and only if it has an ending."""
-    sources = [frame for path in inputs for frame in _frames(path)]
+def plan(inputs: Sequence[Path], output: Path, suffix: str, brackets: bool = False) -> list[Job]:
+    """A job for each frame or bracket. `output` is a file only for one, and if it has an ending."""
+    sources = [source for path in inputs for source in _sources(path, brackets)]
     one_file = list(inputs) == sources and len(sources) == 1
     if one_file and output.suffix and not os.path.isdir(output):
         jobs = [Job(sources[0], output)]
@@ -46,7 +46,11 @@ def plan(inputs: Sequence[Path], output: Path, suffix: str) -> list[Job]:
         raise PolcamError(output, "names a file where a folder is needed", "Give -o a folder")
     else:
         jobs = [
-            Job(source, output / (_stem(source) + suffix), "" if one_file else _unwanted(source))
+            Job(
+                source,
+                output / (_stem(source) + suffix),
+                "" if one_file else _unwanted(source, brackets, source in inputs),
+            )
             for source in sources
         ]
     taken: dict[str, Job] = {}
@@ -66,8 +70,8 @@ def _stem(source: Path) -> str:
     return Path(os.path.abspath(source)).name if os.path.isdir(source) else source.stem
 
 
-def _unwanted(source: Path) -> str:
-    if not os.path.isdir(source):
+def _unwanted(source: Path, brackets: bool, named: bool) -> str:
+    if not os.path.isdir(source) or (named and not is_scene(source)):
         return ""
     try:
         scene = read_scene(source) if is_scene(source) else None
@@ -75,11 +79,13 @@ def _unwanted(source: Path) -> str:
         return ""  # its job will report that
     if scene is None or scene.status != "complete":
         return "unfinished"
-    return "rejected" if scene.rejected else "dark frames" if scene.kind == "dark" else ""
+    if scene.rejected or scene.kind == "dark":
+        return "rejected" if scene.rejected else "dark frames"
+    return "a single frame" if brackets and len(scene.frames) < 2 else ""
 
 
-def _frames(path: Path) -> list[Path]:
-    if is_scene(path) or not os.path.isdir(path):
+def _sources(path: Path, brackets: bool) -> list[Path]:
+    if is_scene(path) or not os.path.isdir(path) or (brackets and not is_session(path)):
         return [path]
     frames = scenes_in(path) if is_session(path) else files_in(path)
     if not frames:

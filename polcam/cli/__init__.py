@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from polcam.cli import capture, demo, info, preview, reconstruct, train
+from polcam.cli import calibrate, capture, demo, info, merge, preview, reconstruct, train
 from polcam.cli.console import complain, result
 from polcam.errors import PolcamError
 
@@ -16,7 +16,9 @@ for command in (
     capture.capture,
     capture.cameras,
     capture.reject,
+    calibrate.calibrate,
     reconstruct.reconstruct,
+    merge.merge,
     preview.preview,
     info.info,
     train.train,

@@ -25,12 +25,8 @@ Camera = Annotated[
 ]
 
 
-def _option(panel: str, text: str, *names: str, **settings: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel=panel, **settings)
-
-
 def _time(panel: str, text: str, name: str) -> Any:
-    return _option(panel, text, name, parser=p.duration, metavar="TIME")
+    return p.option(panel, text, name, parser=p.duration, metavar="TIME")
 
 
 def capture(
@@ -41,60 +37,60 @@ def capture(
     ] = None,
     as_json: p.Json = False,
     exposures: Annotated[
-        Any, _option(_EXPOSURES, "Such as 50us,200us,1ms.", parser=p.durations, metavar="LIST")
+        Any, p.option(_EXPOSURES, "Such as 50us,200us,1ms.", parser=p.durations, metavar="LIST")
     ] = None,
     start: Annotated[
         float | None, _time(_EXPOSURES, "The shortest; 30us by default.", "--start")
     ] = None,
     ratio: Annotated[
-        float | None, _option(_EXPOSURES, "From one to the next; 1.5 by default.")
+        float | None, p.option(_EXPOSURES, "From one to the next; 1.5 by default.")
     ] = None,
-    count: Annotated[int | None, _option(_EXPOSURES, "17 by default.")] = None,
-    snapshot: Annotated[bool, _option(_EXPOSURES, "One frame.", "--snapshot")] = False,
+    count: Annotated[int | None, p.option(_EXPOSURES, "17 by default.")] = None,
+    snapshot: Annotated[bool, p.option(_EXPOSURES, "One frame.", "--snapshot")] = False,
     dark: Annotated[
-        bool, _option(_EXPOSURES, "Dark frames: cap the lens first.", "--dark")
+        bool, p.option(_EXPOSURES, "Dark frames: cap the lens first.", "--dark")
     ] = False,
     meter: Annotated[
-        bool | None, _option(_EXPOSURES, "Pick a snapshot's exposure, or extend a bracket.")
+        bool | None, p.option(_EXPOSURES, "Pick a snapshot's exposure, or extend a bracket.")
     ] = None,
     meter_limit: Annotated[
         float | None, _time(_EXPOSURES, "The longest to add; 1s by default.", "--meter-limit")
     ] = None,
     retakes: Annotated[
-        int | None, _option(_EXPOSURES, "If pixels contradict exposures; 2 by default.")
+        int | None, p.option(_EXPOSURES, "If pixels contradict exposures; 2 by default.")
     ] = None,
-    scenes: Annotated[int | None, _option(_RUNS, "How many to take.")] = None,
+    scenes: Annotated[int | None, p.option(_RUNS, "How many to take.")] = None,
     interval_s: Annotated[
         float | None, _time(_RUNS, "Between scenes, such as 30s.", "--interval")
     ] = None,
-    on_key: Annotated[bool | None, _option(_RUNS, "A scene each time Enter is pressed.")] = None,
-    bits: Annotated[int | None, _option(_CAMERA, "8, or 12 by default.")] = None,
-    gain_db: Annotated[float | None, _option(_CAMERA, "In dB; 0 by default.", "--gain")] = None,
+    on_key: Annotated[bool | None, p.option(_RUNS, "A scene each time Enter is pressed.")] = None,
+    bits: Annotated[int | None, p.option(_CAMERA, "8, or 12 by default.")] = None,
+    gain_db: Annotated[float | None, p.option(_CAMERA, "In dB; 0 by default.", "--gain")] = None,
     black_percent: Annotated[
-        float | None, _option(_CAMERA, "In percent; 2 by default.", "--black-level")
+        float | None, p.option(_CAMERA, "In percent; 2 by default.", "--black-level")
     ] = None,
     region: Annotated[
         Any,
-        _option(
+        p.option(
             _CAMERA, "In multiples of 4.", parser=p.numbers(int, "0,0,1024,768"), metavar="X,Y,W,H"
         ),
     ] = None,
-    serial: Annotated[str | None, _option(_CAMERA, "Which camera, if there are several.")] = None,
+    serial: Annotated[str | None, p.option(_CAMERA, "Which camera, if there are several.")] = None,
     sequencer: Annotated[
-        bool | None, _option(_CAMERA, "Without it, software triggers are used.")
+        bool | None, p.option(_CAMERA, "Without it, software triggers are used.")
     ] = None,
-    mock_scene: Annotated[Path | None, _option(_CAMERA, "An EXR for the mock to look at.")] = None,
+    mock_scene: Annotated[Path | None, p.option(_CAMERA, "An EXR for the mock to look at.")] = None,
     mock_faults: Annotated[
-        Any, _option(_CAMERA, "Such as dropped=0.1,stale=0.2.", parser=p.chances, metavar="LIST")
+        Any, p.option(_CAMERA, "Such as dropped=0.1,stale=0.2.", parser=p.chances, metavar="LIST")
     ] = None,
-    lens: Annotated[str | None, _option(_LABELS, "Carries over to later scenes.")] = None,
+    lens: Annotated[str | None, p.option(_LABELS, "Carries over to later scenes.")] = None,
     f_number: Annotated[
-        float | None, _option(_LABELS, "Carries over.", parser=p.f_number, metavar="N")
+        float | None, p.option(_LABELS, "Carries over.", parser=p.f_number, metavar="N")
     ] = None,
-    filter: Annotated[str | None, _option(_LABELS, "Carries over.")] = None,
-    place: Annotated[str | None, _option(_LABELS, "Carries over.")] = None,
-    notes: Annotated[str | None, _option(_LABELS, "For this call's scenes.")] = None,
-    tags: Annotated[list[str] | None, _option(_LABELS, "Can be repeated.", "--tag")] = None,
+    filter: Annotated[str | None, p.option(_LABELS, "Carries over.")] = None,
+    place: Annotated[str | None, p.option(_LABELS, "Carries over.")] = None,
+    notes: Annotated[str | None, p.option(_LABELS, "For this call's scenes.")] = None,
+    tags: Annotated[list[str] | None, p.option(_LABELS, "Can be repeated.", "--tag")] = None,
 ) -> None:
     """Add a 17-exposure bracket, a snapshot or a run of them to a session."""
     chosen = _plan(locals())

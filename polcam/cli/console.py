@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import typer
 from rich.console import Console
 from rich.text import Text
 
 from polcam.errors import PolcamError
 from polcam.progress import Progress
+
+if TYPE_CHECKING:
+    from polcam.batch.jobs import Outcome
 
 _out = Console(soft_wrap=True)
 _err = Console(stderr=True, soft_wrap=True)
@@ -37,6 +41,21 @@ def warn(value: object) -> None:
 
 def complain(error: PolcamError) -> None:
     _err.print(Text("Error:", "bold red"), _plain(error, _err))
+
+
+def outcomes(done: Sequence[Outcome]) -> None:
+    """Say what became of each input, and exit with 1 if any failed."""
+    for outcome in done:
+        for warning in outcome.warnings:
+            warn(f"{outcome.source}: {warning}")
+        if outcome.error:
+            complain(outcome.error)
+        elif outcome.skipped:
+            warn(f"{outcome.source} was left out: it is {outcome.skipped}.")
+        else:
+            result(outcome.output)
+    if any(outcome.error for outcome in done):
+        raise typer.Exit(1)
 
 
 def json_line(values: Mapping[str, Any]) -> None:

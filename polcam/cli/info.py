@@ -13,7 +13,9 @@ from polcam.cli import parameters as p
 
 
 def info(
-    path: Annotated[Path, typer.Argument(help="A frame, scene, session, EXR or weights file.")],
+    path: Annotated[
+        Path, typer.Argument(help="A frame, bracket, session, profile, EXR or weights file.")
+    ],
     as_json: p.Json = False,
     pixel_format: p.Format = None,
     size: p.Size = None,

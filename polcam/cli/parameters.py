@@ -62,6 +62,20 @@ def f_number(text: str) -> float:
     return float(text.lower().lstrip("f/").replace(",", "."))
 
 
+def _gains(text: str) -> Any:
+    return "profile" if text.strip().lower() == "profile" else numbers(float, "1.8,1,1.5")(text)
+
+
+@_parser
+def degrees(text: str) -> tuple[float, ...]:
+    parts = re.split(r"[\s,;]+", re.sub(r"°|deg", " ", text.lower()).strip(" ,;"))
+    return tuple(map(float, parts))
+
+
+def option(panel: str, text: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, **settings)
+
+
 def _frame(*names: str, **settings: Any) -> Any:
     return typer.Option(*names, rich_help_panel="How frames were saved", **settings)
 
@@ -97,7 +111,27 @@ Exposure = Annotated[
     ),
 ]
 WhiteBalance = Annotated[
-    Any, typer.Option(parser=numbers(float, "1.8,1,1.5"), metavar="R,G,B", help="Gains to apply.")
+    Any, typer.Option(parser=_gains, metavar="R,G,B", help="Gains to apply, or the word profile.")
+]
+Calib = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PROFILE",
+        help="A file from `polcam calibrate`, or linear, srgb, ting2021 or none. "
+        "By default, the session's.",
+    ),
+]
+Exposures = Annotated[
+    Any,
+    typer.Option(
+        "--exposures",
+        parser=durations,
+        metavar="LIST",
+        help="Such as 50us,200us,1ms, in the order of the frames' names.",
+    ),
+]
+Partial = Annotated[
+    bool, typer.Option("--partial", help="Use the good frames of a damaged or unfinished scene.")
 ]
 Frame = Annotated[
     int | None, typer.Option(help="Which frame of a captured scene, from 0 for the shortest.")
@@ -112,9 +146,13 @@ Float32 = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
+def given_for(kind: type, arguments: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of a command that were given and bear the names of this dataclass's fields."""
+    names = {field.name for field in dataclasses.fields(kind)}
+    return {name: value for name, value in arguments.items() if name in names and value is not None}
+
+
 def options_of(arguments: dict[str, Any]) -> options.Options:
-    """The `Options` among a command's arguments, which bear the same names."""
-    names = {field.name for field in dataclasses.fields(options.Options)}
-    given = {name: value for name, value in arguments.items() if name in names}
-    given["extras"] = tuple(",".join(given.get("extras") or []).lower().replace(",", " ").split())
+    given = given_for(options.Options, arguments)
+    given["extras"] = tuple(",".join(given.get("extras", [])).lower().replace(",", " ").split())
     return options.Options(**given)

@@ -21,6 +21,8 @@ def preview(
     view: Annotated[View, typer.Option(case_sensitive=False, help="What to show.")] = "picture",
     stops: Annotated[float, typer.Option(help="Brighten the picture or exposure view.")] = 0.0,
     method: p.Method = "dsshdr-mosaic",
+    calib: p.Calib = None,
+    white_balance: p.WhiteBalance = None,
     weights: p.Weights = None,
     device: p.Device = "cpu",
     pixel_format: p.Format = None,

@@ -20,6 +20,7 @@ def reconstruct(
         Path, typer.Option("--output", "-o", help="An EXR; for several frames, a folder.")
     ],
     method: p.Method = "dsshdr-mosaic",
+    calib: p.Calib = None,
     weights: p.Weights = None,
     device: p.Device = "cpu",
     frame: p.Frame = None,
@@ -38,14 +39,4 @@ def reconstruct(
     options = p.options_of(locals())
     with console.progress_bar("Reconstructing") as progress:
         outcomes = polcam.reconstruct_many(inputs, output, options, progress)
-    for outcome in outcomes:
-        for warning in outcome.warnings:
-            console.warn(f"{outcome.source}: {warning}")
-        if outcome.error:
-            console.complain(outcome.error)
-        elif outcome.skipped:
-            console.warn(f"{outcome.source} was left out: it is {outcome.skipped}.")
-        else:
-            console.result(outcome.output)
-    if any(outcome.error for outcome in outcomes):
-        raise typer.Exit(1)
+    console.outcomes(outcomes)

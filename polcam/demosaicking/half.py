@@ -30,6 +30,9 @@ def demosaic(mosaic: Mosaic) -> StokesImage:
 
     clipped = _spread(weave(mosaic.clipped.sum(1, dtype=np.uint8)), _FEEDS)
     flags = _spread(weave(held), 3) * np.uint8(Flag.DOLP_HELD)
+    if mosaic.flags.any():
+        for flag in (Flag.DEFECT_REPAIRED, Flag.MOVEMENT):
+            flags |= _spread(weave(mosaic.flags & np.uint8(flag)), 3)
     flags |= (clipped == 4) * np.uint8(Flag.POLARIZATION_UNKNOWN)
     flags |= (planar[0].max(0) < _dimmest(mosaic.noise) * mosaic.scale) * np.uint8(Flag.TOO_DARK)
     down, across = mosaic.window

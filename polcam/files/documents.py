@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -34,6 +35,22 @@ def read_document(path: Path, kind: type[Document], name: str) -> Document:
         ) from error
 
 
+class _Dumper(yaml.SafeDumper):
+    """Writes a list of numbers on one line, and a value that recurs in full each time."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def sequence(self, items: Sequence[object]) -> yaml.Node:
+        numbers = all(isinstance(item, int | float) for item in items)
+        return self.represent_sequence("tag:yaml.org,2002:seq", items, numbers)
+
+
+_Dumper.add_representer(tuple, _Dumper.sequence)
+
+
 def write_document(path: Path, document: msgspec.Struct) -> None:
-    text = yaml.safe_dump(msgspec.to_builtins(document), sort_keys=False, allow_unicode=True)
+    text = yaml.dump(
+        msgspec.to_builtins(document), None, _Dumper, sort_keys=False, allow_unicode=True
+    )
     write_bytes(path, text.encode())

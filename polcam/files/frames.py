@@ -80,6 +80,20 @@ def read_frame(path: Path, options: FrameOptions) -> Frame:
     """A frame's file, or the frame of a captured scene that the options pick."""
     if is_scene(path):
         path = frame_in(path, options.frame)
+    frame = load_frame(path, describe(path, options))
+    # Only a frame that capture wrote can have a scene description beside it.
+    if frame.metadata.requested_us is not None and is_scene(path.parent):
+        return dataclasses.replace(frame, labels=read_scene(path.parent).labels)
+    return frame
+
+
+def describe(path: Path, options: FrameOptions) -> Metadata:
+    """A frame's metadata with the user's options laid over it."""
+    return _overridden(read_metadata(path), options)
+
+
+def load_frame(path: Path, metadata: Metadata) -> Frame:
+    """The frame in a file whose metadata has been read."""
     suffix = path.suffix.lower()
     with reading(path):
         if path.stat().st_size == 0:
@@ -90,7 +104,7 @@ def read_frame(path: Path, options: FrameOptions) -> Frame:
         raise PolcamError(
             path, "is not a kind of frame that polcam reads", f"Give {', '.join(FRAME_SUFFIXES)}"
         )
-    metadata, assumptions = _overridden(read_metadata(path), options), []
+    assumptions = []
     if suffix == ".raw":
         codes, pixel_format = rasters.read_raw(path, metadata.pixel_format, metadata.size)
         if metadata.pixel_format is None:
@@ -108,11 +122,7 @@ def read_frame(path: Path, options: FrameOptions) -> Frame:
                 assumptions.append("exposure taken from the file's name")
         except ValueError as error:
             assumptions.append(f"no exposure taken from the file's name: {error}")
-    frame = _frame(path, codes, metadata, assumptions)
-    # Only a frame that capture wrote can have a scene description beside it.
-    if metadata.requested_us is not None and is_scene(path.parent):
-        return dataclasses.replace(frame, labels=read_scene(path.parent).labels)
-    return frame
+    return _frame(path, codes, metadata, assumptions)
 
 
 def verify_frame(path: Path) -> None:
@@ -145,8 +155,8 @@ def _overridden(metadata: Metadata, options: FrameOptions) -> Metadata:
 def _frame(path: Path, samples: Array, metadata: Metadata, assumptions: list[str]) -> Frame:
     codes = _single_channel(path, samples)
     black, white = _levels(path, codes, metadata, assumptions)
-    codes, phase = _upright(path, codes, metadata, assumptions)
-    return Frame(path.name, codes, black, white, phase, metadata, tuple(assumptions))
+    codes, phase, origin = _upright(path, codes, metadata, assumptions)
+    return Frame(path.name, codes, black, white, phase, origin, metadata, tuple(assumptions))
 
 
 def _single_channel(path: Path, samples: Array) -> Array:
@@ -168,7 +178,9 @@ def _single_channel(path: Path, samples: Array) -> Array:
     if codes.dtype.kind == "f" and not np.isfinite(codes).all():
         raise PolcamError(path, "holds NaN or infinity", "Give the frame as the camera recorded it")
     native = codes.dtype.newbyteorder("=")
-    return np.array(codes, native if native in (np.uint8, np.uint16) else np.float32)
+    kind = native if native in (np.uint8, np.uint16) else np.float32
+    # A mapped file is copied, so that it is not held open.
+    return np.array(codes, kind) if isinstance(codes, np.memmap) else np.asarray(codes, kind)
 
 
 def _levels(
@@ -196,8 +208,6 @@ def _levels(
         cause = f"has values up to {top:g} in a type that does not tell its white level"
         raise PolcamError(path, cause, "Give --white, such as 255, 4095 or 65520")
     black = metadata.black or 0.0
-    if metadata.black is None:
-        assumptions.append("black is 0")
     if black >= white:
         cause = f"its black level, {black:g}, is not below its white level, {white:g}"
         raise PolcamError(path, cause, "Give --black and --white in the file's own codes")
@@ -206,11 +216,12 @@ def _levels(
 
 def _upright(
     path: Path, codes: Array, metadata: Metadata, assumptions: list[str]
-) -> tuple[Array, tuple[int, int]]:
-    """Whole units in the sensor's orientation, and the first one's place in the period."""
-    if metadata.offset is None and codes.shape != FULL_SHAPE:
+) -> tuple[Array, tuple[int, int], tuple[int, int] | None]:
+    """Whole units, upright, and the first one's place in the period and on the sensor."""
+    placed = metadata.offset is not None or codes.shape == FULL_SHAPE
+    if not placed:
         assumptions.append("the crop starts on a multiple of 4")
-    phase = []
+    phase, origin = [], []
     for axis, name in enumerate("yx"):
         start = metadata.offset[1 - axis] if metadata.offset else 0
         if name in (metadata.flip or ""):
@@ -220,7 +231,8 @@ def _upright(
         if start % 2:
             codes, start = codes[1:-1] if axis == 0 else codes[:, 1:-1], start + 1
             assumptions.append(f"half a unit was dropped at each end in {name}")
+        origin.append(start)
         phase.append((start // 2 + (metadata.colours == "BGGR")) % 2)
     if not codes.size:
         raise PolcamError(path, "holds no whole 2x2 unit at this offset", "Give a larger crop")
-    return codes, (phase[0], phase[1])
+    return codes, (phase[0], phase[1]), (origin[0], origin[1]) if placed else None

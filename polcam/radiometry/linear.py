@@ -2,85 +2,111 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 from msgspec.structs import asdict
 
+from polcam.options import DEFAULTS, FrameOptions
 from polcam.radiometry import levels
-from polcam.sensor import layout, packing
+from polcam.radiometry.decoding import Decoder
+from polcam.radiometry.defects import Repair, corner_of
+from polcam.radiometry.validity import check_profile
+from polcam.sensor import layout
 from polcam.sensor.frame import Frame
 from polcam.sensor.images import Mosaic, Provenance
 from polcam.sensor.noise import Noise
+from polcam.sensor.profile import NO_PROFILE, Profile
+from polcam.sensor.response import Response
 
-_NEARLY = 0.9985  # of the clip code; takes in the top of a 10-bit converter and no 8-bit code
 
-
-def linearize(frame: Frame) -> Mosaic:
-    """The frame as a linear mosaic. One frame cannot reveal a response curve, so none is undone."""
-    extended, window = layout.whole_periods(frame.codes, frame.phase)
+def linearize(
+    frame: Frame, profile: Profile = NO_PROFILE, options: FrameOptions = DEFAULTS
+) -> Mosaic:
+    """The frame as a linear mosaic. One frame cannot reveal its response, so the profile says."""
+    check_profile(profile, frame, options)
+    repair = Repair(frame, profile)
+    extended, window = layout.whole_periods(repair(frame.codes), frame.phase)
     codes = layout.split(extended)
-    span = frame.white - frame.black
-    clip_codes, corrections, warnings = _inspect(frame, codes)
+    tops, corrections, warnings = _inspect(frame, codes, profile)
+    decoder = Decoder(stated_response(frame, profile, options), frame.white, tops)
+    values = np.empty(codes.shape, np.float32)
+    for unit in range(4):
+        decoder.light(codes[unit], unit, values[unit])
 
-    tops = np.array([clip_codes[colour] for colour in layout.UNIT_COLOURS], np.float32).reshape(
-        4, 1, 1, 1
-    )
-    values = np.minimum(codes, tops, dtype=np.float32)
-    clipped = values >= tops - (1 - _NEARLY) * span
-    values -= np.float32(frame.black)
-    values /= np.float32(span)
-
-    metadata = frame.metadata
-    gain_db = metadata.gain_db or 0.0
-    about = {name: getattr(metadata, name) for name in ("time", "camera", "serial")}
-    about |= asdict(frame.labels) | {"tags": ", ".join(frame.labels.tags)}
-    facts = {"source": frame.name, "profile": "none"} | {
-        key: str(value) for key, value in about.items() if value
-    }
-    if metadata.simulated:
-        facts["simulated"] = "yes"
-    assumptions = (*frame.assumptions, "the response is linear", *corrections)
+    assumed = [] if profile.response else ["the response is linear"]
+    if frame.metadata.black is None and profile.black is None:
+        assumed.append("black is 0")
+    provenance = provenance_of(frame, profile).adding(*assumed, *corrections)
+    exposure_us = frame.metadata.exposure_us
     return Mosaic(
         values=values,
-        clipped=clipped,
-        clip_levels=tuple(((tops.ravel() - frame.black) / span).tolist()),
+        clipped=np.stack([decoder.clipped(codes[unit], unit) for unit in range(4)]),
+        clip_levels=decoder.clip_levels(),
+        flags=repair.flags(),
         window=window,
-        noise=_noise(frame, gain_db),
-        exposure_s=metadata.exposure_us and metadata.exposure_us / 1e6,
-        scale=10 ** (-gain_db / 20),
-        provenance=Provenance(facts, assumptions, tuple(warnings)),
+        corner=corner_of(frame, profile),
+        noise=decoder.with_rounding(stated_noise(frame, profile), frame.step),
+        exposure_s=exposure_us and real_exposure_us(exposure_us, profile.exposure_offset_us) / 1e6,
+        scale=gain_scale(frame),
+        provenance=provenance.warning(*warnings),
     )
 
 
-def _inspect(frame: Frame, codes: layout.Array) -> tuple[list[float], list[str], list[str]]:
-    """The code at which each colour clips, the corrections that implies, and warnings."""
+def real_exposure_us(reported_us: float, offset_us: float) -> float:
+    return max(reported_us + offset_us, 0.1 * reported_us)
+
+
+def gain_scale(frame: Frame) -> float:
+    """What brings the frame's light to 0 dB."""
+    return 10 ** (-(frame.metadata.gain_db or 0.0) / 20)
+
+
+def stated_response(frame: Frame, profile: Profile, options: FrameOptions) -> Response:
+    """The profile's curves. Black is the user's, else the measured one, else the one set."""
+    measured = profile.black if options.black is None else None
+    black = frame.black / frame.white if measured is None else measured
+    return Response(profile.response.each(), black) if profile.response else Response(black=black)
+
+
+def stated_noise(frame: Frame, profile: Profile) -> Noise:
+    usual = Noise().at_gain(frame.metadata.gain_db or 0.0)
+    if profile.noise is None:
+        return usual
+    read = profile.noise.read_electrons
+    return Noise(profile.noise.electrons_at_white, usual.read_electrons if read is None else read)
+
+
+def provenance_of(frame: Frame, profile: Profile) -> Provenance:
+    about = {name: getattr(frame.metadata, name) for name in ("time", "camera", "serial")}
+    about |= asdict(frame.labels) | {"tags": ", ".join(frame.labels.tags)}
+    about["simulated"] = frame.metadata.simulated and "yes"
+    facts = {"source": frame.name, "profile": profile.name}
+    facts |= {key: str(value) for key, value in about.items() if value}
+    return Provenance(facts, frame.assumptions, (profile.caveat,) if profile.caveat else ())
+
+
+def _inspect(
+    frame: Frame, codes: layout.Array, profile: Profile
+) -> tuple[tuple[float, ...], list[str], list[str]]:
+    """The level at which each colour clips, the corrections that implies, and warnings."""
     colours = levels.histograms(codes, frame.white)
-    clip_codes, corrections, warnings, low = [], [], [], {}
-    for name, histogram in zip(layout.COLOURS, colours, strict=True):
-        top = histogram.pile_up(frame.white)
-        if top is None or top >= frame.white or top <= frame.black:
-            top = frame.white
-        elif top >= levels.CLIPS_FROM * frame.white:
+    whites = profile.white.each() if profile.white else (1.0, 1.0, 1.0)
+    tops, corrections, warnings, low = [], [], [], {}
+    for name, histogram, share in zip(layout.COLOURS, colours, whites, strict=True):
+        top, white = histogram.pile_up(frame.white), share * frame.white
+        if top is None or top >= white - 0.5 * frame.step * frame.white or top <= frame.black:
+            top = white
+        elif top >= levels.CLIPS_FROM * white:
             corrections.append(f"{name} clips at {top:g}, where its codes pile up")
         else:
-            low[name], top = top, frame.white
-        clip_codes.append(top)
+            low[name], top = top, white
+        tops.append(top / frame.white)
     if low:
         where = ", ".join(f"{code:g} in {name}" for name, code in low.items())
         advice = f"If the camera clips there, give --white {min(low.values()):g}"
         warnings.append(f"The brightest codes pile up at {where}, well under white. {advice}.")
-    floor = levels.pedestal(colours, frame.black, frame.white)
+    floor = levels.pedestal(colours, frame.black, frame.white) if profile.black is None else None
     # A stated black level stands, unless it looks like 12-bit units given for a left-aligned file.
     if floor is not None and (frame.metadata.black is None or 0 < 8 * frame.black < floor):
         advice = "If the camera had a black level, give it with --black, or DoLP will be too low"
         warnings.append(f"No colour is darker than about code {floor:g}. {advice}.")
-    return clip_codes, corrections, warnings
-
-
-def _noise(frame: Frame, gain_db: float) -> Noise:
-    """The sensor's noise, with the rounding to codes counted as read noise."""
-    noise = Noise().at_gain(gain_db)
-    step = max(1, frame.white / packing.WHITE_12_BIT) if frame.codes.dtype.kind == "u" else 0
-    rounding = noise.electrons_at_white * step / (frame.white - frame.black) / math.sqrt(12)
-    return Noise(noise.electrons_at_white, math.hypot(noise.read_electrons, rounding))
+    return tuple(tops), corrections, warnings

@@ -14,7 +14,7 @@ _WIDEST = 8  # periods across a patch
 
 @dataclass(frozen=True)
 class Patches:
-    """Each is float32 planes, (4 units, 4 angles, rows, columns), in the frame's own codes."""
+    """Each is planes, (4 units, 4 angles, rows, columns), in the frame's own codes."""
 
     mean: Array
     low: Array
@@ -33,7 +33,9 @@ class Patches:
             strips = how.reduce(whole.reshape(rows, width, PERIOD, -1), 1, kind)
             across = np.moveaxis(strips.reshape(rows * PERIOD, columns, width, PERIOD), 2, 0)
             small = how.reduce(np.ascontiguousarray(across), 0)
-            return layout.split(small.reshape(rows * PERIOD, -1)).astype(np.float32)
+            return layout.split(small.reshape(rows * PERIOD, -1))
 
-        mean = reduced(np.add, np.float32) / width**2
+        # The narrowest type that holds the sum is the quickest.
+        sums = reduced(np.add, np.uint16 if mosaic.dtype == np.uint8 else np.float32)
+        mean = sums.astype(np.float32) / width**2
         return cls(mean, reduced(np.minimum), reduced(np.maximum), width**2)

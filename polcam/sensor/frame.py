@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from polcam.options import Flip, PixelFormat
 from polcam.sensor.layout import Array
+from polcam.sensor.packing import WHITE_12_BIT
 
 Code = Annotated[float, Meta(ge=0, le=1e12)]
 Side = Annotated[int, Meta(ge=2)]
@@ -66,6 +67,12 @@ class Frame:
     black: float  # the code of no light
     white: float  # the code that counts 1
     phase: tuple[int, int]  # (row, column) of the first unit in the mosaic's period
+    origin: tuple[int, int] | None  # (row, column) of the first photosite on the sensor, if known
     metadata: Metadata  # with the user's options laid over it
     assumptions: tuple[str, ...] = ()  # what reading it took for granted or corrected
     labels: Labels = field(default_factory=Labels)
+
+    @property
+    def step(self) -> float:
+        """From one level that the converter gives to the next, as a share of white."""
+        return 1 / min(self.white, WHITE_12_BIT) if self.codes.dtype.kind == "u" else 0.0

@@ -24,11 +24,14 @@ class Provenance:
     """Where an image came from and what was done to it."""
 
     facts: dict[str, str] = field(default_factory=dict)  # source, method, weights, camera, ...
-    assumptions: tuple[str, ...] = ()  # what was taken for granted or corrected
-    warnings: tuple[str, ...] = ()  # what the user may need to act on
+    assumptions: tuple[str, ...] = ()  # what was taken for granted or done
+    warnings: tuple[str, ...] = ()  # what the user is told: faults found, corrected or not
 
     def adding(self, *assumptions: str, **facts: str) -> Provenance:
         return Provenance(self.facts | facts, self.assumptions + assumptions, self.warnings)
+
+    def warning(self, *warnings: str) -> Provenance:
+        return Provenance(self.facts, self.assumptions, self.warnings + warnings)
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,9 @@ class Mosaic:
     values: Array  # float32 planes, (4 units, 4 angles, rows, columns)
     clipped: Array  # bool, likewise: the value is a bound or a prediction, not a measurement
     clip_levels: tuple[float, ...]  # where each of the four units clips
+    flags: Array  # uint8 (4 units, rows, columns) of `Flag` bits
     window: tuple[slice, slice]  # the units that were in the frame; the rest is padding
+    corner: tuple[int, int]  # (row, column) of the planes' first photosite on the sensor
     noise: Noise
     exposure_s: float | None  # at 0 dB gain, once the values are multiplied by `scale`
     scale: float

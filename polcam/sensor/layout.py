@@ -16,6 +16,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,6 +29,7 @@ ANGLE_SITES = ((1, 1), (0, 1), (0, 0), (1, 0))  # (row, column) of each angle in
 UNITS = ((0, 0), (0, 1), (1, 0), (1, 1))  # (row, column) of each unit in the period
 UNIT_COLOURS = (0, 1, 1, 2)  # indices into COLOURS
 COLOURS = "RGB"
+COLOUR_UNITS = (slice(0, 1), slice(1, 3), slice(3, 4))  # the units of each colour
 
 
 def sites() -> Iterator[tuple[int, int, tuple[slice, slice]]]:
@@ -41,8 +43,15 @@ def sites() -> Iterator[tuple[int, int, tuple[slice, slice]]]:
 def split(mosaic: Array) -> Array:
     """The planes of a (rows, columns) mosaic of whole periods."""
     planes = np.empty((4, 4, *(side // PERIOD for side in mosaic.shape)), mosaic.dtype)
-    for unit, angle, where in sites():
-        planes[unit, angle] = mosaic[where]
+    if mosaic.dtype not in (np.uint8, np.uint16, np.float32):
+        for unit, angle, where in sites():
+            planes[unit, angle] = mosaic[where]
+        return planes
+    # OpenCV takes interleaved channels apart several times faster than a strided copy.
+    targets = {(rows.start, columns.start): planes[u, a] for u, a, (rows, columns) in sites()}
+    for row in range(PERIOD):
+        lines = mosaic[row::PERIOD].reshape(*planes.shape[2:], PERIOD)
+        cv2.split(lines, [targets[row, column] for column in range(PERIOD)])
     return planes
 
 

@@ -1,0 +1,1 @@
+"""What brackets, darks and flats reveal about a camera. Merge runs the same fits on its input."""
