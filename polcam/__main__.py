@@ -1,4 +1,4 @@
-from polcam.cli import main
+from polcam.cli import run
 
 if __name__ == "__main__":
-    main()
+    run()

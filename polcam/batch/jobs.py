@@ -14,8 +14,7 @@ from polcam.files.atomic import check_outputs
 from polcam.files.frames import FRAME_SUFFIXES, files_in
 from polcam.files.scenes import is_scene, is_session, read_scene, scenes_in
 from polcam.progress import Progress
-
-_MOST_THREADS = 4  # each holds a frame's arrays, so this bounds the memory
+from polcam.threads import THREADS
 
 
 @dataclass(frozen=True)
@@ -111,8 +110,7 @@ def run(
 
     outcomes = []
     progress(0, len(jobs), "")
-    # NumPy, OpenCV, the networks and OpenEXR all release the interpreter's lock while they work.
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    pool = ThreadPoolExecutor(THREADS)
     try:
         for outcome in pool.map(attempt, jobs):
             outcomes.append(outcome)

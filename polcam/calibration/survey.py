@@ -20,9 +20,9 @@ from polcam.radiometry.patches import Patches
 from polcam.sensor import layout, packing
 from polcam.sensor.frame import Frame
 from polcam.sensor.layout import PERIOD, Array
+from polcam.threads import THREADS
 
-_SITES = 8000  # single photosites kept of each frame, for their noise
-_READERS = 2
+_SITES = 5000  # single photosites kept of each frame, for their noise
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class _Sketch:
 def survey(folder: Path, options: BracketOptions) -> Survey:
     listing = list_bracket(folder, options)
     sketches, warnings = [], list(listing.warnings)
-    with ThreadPoolExecutor(_READERS) as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         for sketch in pool.map(_sketch, listing.entries):
             if isinstance(sketch, PolcamError):
                 warnings.append(salvaged(sketch, options))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import os
 import sys
 from typing import Annotated
 
@@ -51,3 +53,15 @@ def main(arguments: list[str] | None = None) -> None:
     except PolcamError as error:
         complain(error)
         sys.exit(1)
+
+
+def run() -> None:
+    """The program's entry, which may tune the process as a library call may not."""
+    # BLAS has only small matrices here, and its idle threads spin on cores that have work.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage, and arrays are freed without the collector.
+    gc.set_threshold(100_000)
+    try:
+        main()
+    finally:
+        gc.freeze()

@@ -97,12 +97,13 @@ def _word(value: object) -> str:
 @contextmanager
 def progress_bar(title: str) -> Iterator[Progress]:
     """A bar on a terminal; news is printed wherever standard error goes."""
+    if not _err.is_terminal:
+        yield lambda done, total, news: note(news) if news else None
+        return
     from rich import progress
 
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
-    with progress.Progress(
-        *columns, console=_err, transient=True, disable=not _err.is_terminal
-    ) as bar:
+    with progress.Progress(*columns, console=_err, transient=True) as bar:
         task = bar.add_task(title, total=None)
 
         def update(done: int, total: int, news: str) -> None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,7 @@ from polcam.options import Extra
 from polcam.polarimetry.stokes import angles_of, aolp, dolp
 from polcam.sensor.images import Provenance, StokesImage
 from polcam.sensor.layout import ANGLES_DEG, COLOURS, Array
+from polcam.threads import THREADS
 
 FORMAT_VERSION = 1
 HDR_SUFFIXES = (".exr", ".hdr")
@@ -44,16 +47,21 @@ def write_exr(
         }
     # OpenEXR ignores strides, so every channel must be contiguous.
     channels: dict[str, Array] = {
-        f"{layer}.{colour}": np.ascontiguousarray(planes[..., k], kind)
+        f"{layer}.{colour}": planes[..., k]
         for layer, planes in layers.items()
         for k, colour in enumerate(COLOURS)
     }
+    with ThreadPoolExecutor(THREADS) as pool:
+        converted = pool.map(partial(np.ascontiguousarray, dtype=kind), channels.values())
+        channels = dict(zip(channels, converted, strict=True))
     channels |= {colour: channels[f"S0.{colour}"] for colour in COLOURS}
     channels |= {
         name: np.ascontiguousarray(getattr(image, name), np.uint32) for name in ("clipped", "flags")
     }
     # Through memory, so that Python writes the file and reports a full disk.
     buffer = io.BytesIO()
+    if not OpenEXR.global_thread_count():
+        OpenEXR.set_global_thread_count(THREADS)
     OpenEXR.File(_header(image), channels).write(buffer)
     write_bytes(Path(path), buffer.getvalue())
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 
 import cv2
-import imagesize
 import numpy as np
 
 from polcam.errors import PolcamError, reading
@@ -53,11 +52,15 @@ def read_raw(
             path, cause, "Give --format 12p or --format 12Packed, as the camera was set"
         )
     with reading(path):
-        return packing.unpack(path.read_bytes(), fitting[0], shape), fitting[0]
+        return packing.unpack(np.fromfile(path, np.uint8, length).data, fitting[0], shape), fitting[
+            0
+        ]
 
 
 def read_image(path: Path) -> Array:
     """An image's samples as stored: (rows, columns), or with channels last in OpenCV's order."""
+    import imagesize  # with urllib, which a .raw need not wait for
+
     with reading(path), path.open("rb") as file:
         width, height = imagesize.get(file, exif_rotation=False)
         if width <= 0:

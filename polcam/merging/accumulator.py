@@ -22,7 +22,11 @@ class Accumulator:
     """Starts from the reference frame, which decides what the scene is wherever it moved."""
 
     def __init__(
-        self, reference: Exposure, noise: Noise, rounding: float, clip_levels: tuple[float, ...]
+        self,
+        reference: Exposure,
+        noise: Noise,
+        rounding: float,
+        clip_levels: tuple[float, ...],
     ) -> None:
         """`rounding` is the light between two codes in the shadows."""
         self._shot = np.float32(1 / noise.electrons_at_white)
@@ -43,55 +47,62 @@ class Accumulator:
 
     def disagreement(self, frame: Exposure) -> Array:
         """Where, as bool (rows, columns), a frame shows something other than the merge so far."""
-        time = np.float32(frame.time)
-        score = np.zeros(self.moved.shape, np.float32)
-        for unit, pending in enumerate(self._pending):
-            expected = self.level[unit] * time
-            change = frame.sums[unit] - expected
-            # A clipped reading, and a level that rests on one, are only lower bounds.
-            change *= ~frame.clipped[unit] | (change > 0)
-            change.put(pending, np.minimum(change.take(pending), 0))
-            variance = expected * np.float32(_TOLERANCE**2)
-            variance += self._shot
-            variance *= np.abs(expected, out=expected)
-            cv2.scaleAdd(self._doubt[unit], frame.time**2, variance, variance)
-            variance += self._floor
-            change *= change
-            change /= variance
-            score += change
+        score = self._strayed(frame, 0)
+        for unit in range(1, 4):
+            score += self._strayed(frame, unit)
         moved = cv2.blur(score, (3, 3)) > 4 * _MOVED
         return cv2.dilate(moved.view(np.uint8), _MARGIN).view(bool) if moved.any() else moved
 
+    def _strayed(self, frame: Exposure, unit: int) -> Array:
+        """The square of each sum's distance from the merge, in deviations."""
+        pending = self._pending[unit]
+        expected = self.level[unit] * np.float32(frame.time)
+        change = frame.sums[unit] - expected
+        # A clipped reading, and a level that rests on one, are only lower bounds.
+        change *= ~frame.clipped[unit] | (change > 0)
+        change.put(pending, np.minimum(change.take(pending), 0))
+        variance = expected * np.float32(_TOLERANCE**2)
+        variance += self._shot
+        variance *= np.abs(expected, out=expected)
+        cv2.scaleAdd(self._doubt[unit], frame.time**2, variance, variance)
+        variance += self._floor
+        change *= change
+        change /= variance
+        return change
+
     def add(self, frame: Exposure, moved: Array) -> None:
         self.moved |= moved
-        time = np.float32(frame.time)
-        for unit, pending in enumerate(self._pending):
-            sums, clipped, level = frame.sums[unit], frame.clipped[unit], self.level[unit]
-            taken = ~(clipped | moved)
-            if pending.size:
-                # With no measurement yet, any that is bright enough will do, whatever moves nearby.
-                rates, bounds = sums.take(pending) / time, level.take(pending)
-                fitting = rates >= bounds * np.where(moved.take(pending), 0.9, 0)
-                measured = fitting & ~clipped.take(pending)
-                taken.put(pending, measured)
-                level.put(pending[measured], rates[measured])
-                self._raise_bounds(frame, unit, (rates >= bounds) & ~measured, ~measured)
-            # Taken from the merge so far, the weight is free of this frame's own noise.
-            weight = np.abs(level)
-            weight *= self._shot / time
-            weight += self._floor / time**2
-            np.divide(taken, weight, out=weight)
-            self.weight[unit] += weight
-            np.divide(
-                self.weight[unit] > 0, self.weight[unit] + np.float32(1e-30), out=self._doubt[unit]
-            )
-            step = sums / time
-            step -= level
-            step *= weight
-            cv2.accumulateProduct(step, self._doubt[unit], level)
-            weight /= np.float32(frame.divisor)
-            for values, total in zip(frame.values[unit], self.total[unit], strict=True):
-                cv2.accumulateProduct(values, weight, total)
+        for unit in range(4):
+            self._add(frame, moved, unit)
+
+    def _add(self, frame: Exposure, moved: Array, unit: int) -> None:
+        time, pending = np.float32(frame.time), self._pending[unit]
+        sums, clipped, level = frame.sums[unit], frame.clipped[unit], self.level[unit]
+        taken = ~(clipped | moved)
+        if pending.size:
+            # With no measurement yet, any that is bright enough will do, whatever moves nearby.
+            rates, bounds = sums.take(pending) / time, level.take(pending)
+            fitting = rates >= bounds * np.where(moved.take(pending), 0.9, 0)
+            measured = fitting & ~clipped.take(pending)
+            taken.put(pending, measured)
+            level.put(pending[measured], rates[measured])
+            self._raise_bounds(frame, unit, (rates >= bounds) & ~measured, ~measured)
+        # Taken from the merge so far, the weight is free of this frame's own noise.
+        weight = np.abs(level)
+        weight *= self._shot / time
+        weight += self._floor / time**2
+        np.divide(taken, weight, out=weight)
+        self.weight[unit] += weight
+        with np.errstate(divide="ignore"):
+            np.reciprocal(self.weight[unit], out=self._doubt[unit])
+        self._doubt[unit].put(self._pending[unit], 0)
+        step = sums / time
+        step -= level
+        step *= weight
+        cv2.accumulateProduct(step, self._doubt[unit], level)
+        weight /= np.float32(frame.divisor)
+        for values, total in zip(frame.values[unit], self.total[unit], strict=True):
+            cv2.accumulateProduct(values, weight, total)
 
     def _raise_bounds(
         self, frame: Exposure, unit: int, higher: Array, still_pending: Array

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,7 +28,10 @@ class Merged:
 
 
 def merge_radiance(
-    load: Load, order: Sequence[int], reference: int, start: Callable[[Exposure], Accumulator]
+    load: Load,
+    order: Sequence[int],
+    reference: int,
+    start: Callable[[Exposure], Accumulator],
 ) -> Merged:
     """Merge the frames in `order`, which runs from the shortest.
 
@@ -36,37 +39,44 @@ def merge_radiance(
     """
     place = order.index(reference)
     shorter, longer = order[:place][::-1], order[place + 1 :]
-    frames = _ahead(load, [reference, *shorter, *longer])
-    merge, bumps = start(next(frames)), {}
-    for indices in (shorter, longer):
-        pose, tries, usual = alignment.STILL, _TRIES, 0.0
-        for index in indices:
-            raw = next(frames)
-            frame = alignment.aligned(raw, pose)
-            moved = merge.disagreement(frame)
-            share = float(moved.mean())
-            if share > _MAYBE_BUMPED and (tries > 0 or share > 2 * usual):
-                found = alignment.find_pose(merge.level, merge.weight > 0, raw, pose)
-                if found is pose:
-                    tries, usual = tries - 1, max(usual, share)
-                else:
-                    pose, frame = found, alignment.aligned(raw, found)
-                    moved = merge.disagreement(frame)
-            if pose is not alignment.STILL:
-                bumps[index] = alignment.distance(pose, alignment.STILL, moved.shape)
-            merge.add(frame, moved)
+    with ThreadPoolExecutor(1) as pool:
+        frames = _ahead(pool, load, [reference, *shorter, *longer])
+        merge = start(next(frames))
+        bumps = _add_run(merge, shorter, frames) | _add_run(merge, longer, frames)
     return Merged(*merge.result(), merge.moved, bumps)
 
 
-def _ahead(load: Load, indices: Sequence[int]) -> Iterator[Exposure]:
+def _add_run(
+    merge: Accumulator, indices: Sequence[int], frames: Iterator[Exposure]
+) -> dict[int, float]:
+    """Add frames that lead away from the reference. A bump lasts, so its pose is carried on."""
+    pose, tries, usual, bumps = alignment.STILL, _TRIES, 0.0, {}
+    for index in indices:
+        raw = next(frames)
+        frame = alignment.aligned(raw, pose)
+        moved = merge.disagreement(frame)
+        share = float(np.count_nonzero(moved)) / moved.size
+        if share > _MAYBE_BUMPED and (tries > 0 or share > 2 * usual):
+            found = alignment.find_pose(merge.level, merge.weight > 0, raw, pose)
+            if found is pose:
+                tries, usual = tries - 1, max(usual, share)
+            else:
+                pose, frame = found, alignment.aligned(raw, found)
+                moved = merge.disagreement(frame)
+        if pose is not alignment.STILL:
+            bumps[index] = alignment.distance(pose, alignment.STILL, moved.shape)
+        merge.add(frame, moved)
+    return bumps
+
+
+def _ahead(pool: Executor, load: Load, indices: Sequence[int]) -> Iterator[Exposure]:
     """Each frame, with the next one being read meanwhile. A frame lasts until the next is taken."""
-    with ThreadPoolExecutor(1) as reader:
-        coming, spare = reader.submit(load, indices[0], None), None
-        for index in indices[1:]:
-            frame = coming.result()
-            coming, spare = reader.submit(load, index, spare), frame.values
-            yield frame
-        yield coming.result()
+    coming, spare = pool.submit(load, indices[0], None), None
+    for index in indices[1:]:
+        frame = coming.result()
+        coming, spare = pool.submit(load, index, spare), frame.values
+        yield frame
+    yield coming.result()
 
 
 def merged_noise(noise: Noise, times: Array) -> Noise:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from polcam.sensor import layout
@@ -28,14 +30,19 @@ class Patches:
         rows, columns = (side // (width * PERIOD) for side in mosaic.shape)
         whole = mosaic[: rows * width * PERIOD, : columns * width * PERIOD]
 
-        def reduced(how: np.ufunc, kind: type | None = None) -> Array:
-            # Down first: whole rows at a time are many times faster than short runs.
-            strips = how.reduce(whole.reshape(rows, width, PERIOD, -1), 1, kind)
-            across = np.moveaxis(strips.reshape(rows * PERIOD, columns, width, PERIOD), 2, 0)
-            small = how.reduce(np.ascontiguousarray(across), 0)
-            return layout.split(small.reshape(rows * PERIOD, -1))
+        # Down first, by whole rows; then across, with the period's four columns as channels.
+        lines = whole.reshape(rows, width, PERIOD, -1)
+
+        def strips(how: np.ufunc, kind: type | None = None) -> Array:
+            return how.reduce(lines, 1, kind).reshape(rows * PERIOD, -1, PERIOD)
+
+        def extreme(how: np.ufunc, spread: Callable[..., Array]) -> Array:
+            return spread(strips(how), np.ones((1, width), np.uint8), None, (0, 0))[:, ::width]
 
         # The narrowest type that holds the sum is the quickest.
-        sums = reduced(np.add, np.uint16 if mosaic.dtype == np.uint8 else np.float32)
-        mean = sums.astype(np.float32) / width**2
-        return cls(mean, reduced(np.minimum), reduced(np.maximum), width**2)
+        sums = strips(np.add, np.uint16 if mosaic.dtype == np.uint8 else np.float32)
+        size = (columns, rows * PERIOD)
+        mean = cv2.resize(sums.astype(np.float32), size, interpolation=cv2.INTER_AREA) / width
+        parts = mean, extreme(np.minimum, cv2.erode), extreme(np.maximum, cv2.dilate)
+        mean, low, high = (layout.split(part.reshape(rows * PERIOD, -1)) for part in parts)
+        return cls(mean, low, high, width**2)

@@ -16,7 +16,7 @@ def byte_count(pixel_format: PixelFormat, shape: tuple[int, int]) -> int:
     return shape[0] * shape[1] * BITS[pixel_format] // 8
 
 
-def unpack(data: bytes, pixel_format: PixelFormat, shape: tuple[int, int]) -> Array:
+def unpack(data: bytes | memoryview, pixel_format: PixelFormat, shape: tuple[int, int]) -> Array:
     """(rows, columns) codes: uint8 for 8 bits, else uint16."""
     if BITS[pixel_format] != 12:
         return np.frombuffer(data, "u1" if pixel_format == "8" else "<u2").reshape(shape)
