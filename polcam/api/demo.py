@@ -18,11 +18,10 @@ from polcam.options import Options
 from polcam.sensor.frame import Metadata
 from polcam.sensor.layout import FULL_SHAPE
 from polcam.simulation.camera import VirtualCamera
-from polcam.simulation.landscape import landscape
+from polcam.simulation.stage import builtin_scene, on_sensor
 
-_SEED = 7
 _CLIPPED_PERCENT = 25
-_DARKER_STOPS = -3
+_DARKER_STOPS = -2
 
 
 @dataclass(frozen=True)
@@ -42,10 +41,9 @@ def demo(folder: str | Path = "polcam-demo") -> Demo:
     taken = [path for path in (frame, exr, picture) if os.path.lexists(path)]
     if taken and not read_metadata(frame).simulated:
         raise PolcamError(taken[0], "exists and is not from an earlier demo", "Give another folder")
-    rng = np.random.default_rng(_SEED)
-    scene = landscape(rng, FULL_SHAPE)
+    scene = on_sensor(builtin_scene(), (0, 0, *FULL_SHAPE[::-1]))
     scene *= 2 / np.percentile(scene[0, ::8, ::8], 100 - _CLIPPED_PERCENT)
-    codes = VirtualCamera().shoot(scene, rng) << 4
+    codes = VirtualCamera().shoot(scene, np.random.default_rng(0)) << 4
     write_frame(frame, codes, Metadata(version=1, black=0, exposure_us=769, simulated=True))
     truth = scene[0, ::2, ::2].copy()
     del scene

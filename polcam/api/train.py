@@ -61,7 +61,8 @@ def train(
         held_out=tuple(sorted(sources.validation_names)),
         validation=scores,
     )
-    graph = export_graph(network, encoding.CHANNELS, network.stride, network.reach)
+    examples = (batch.features for batches in task.validation.values() for batch in batches)
+    graph = export_graph(network, examples)
     write_weights(
         output, description, graph, {k: v.cpu().numpy() for k, v in network.state_dict().items()}
     )

@@ -12,7 +12,7 @@ from pathlib import Path
 from polcam.errors import PolcamError, writing
 
 
-def write_bytes(path: Path, data: bytes) -> None:
+def write_bytes(path: Path, data: bytes | memoryview) -> None:
     """Replace `path` whole or not at all. Makes missing folders."""
     aside = path.parent / f".polcam-{uuid.uuid4().hex}.part"
     try:

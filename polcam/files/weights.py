@@ -34,7 +34,7 @@ class Description(msgspec.Struct, frozen=True, kw_only=True):
 
 @dataclass(frozen=True)
 class Graph:
-    """The network without its weights, exported from torch."""
+    """The network for the CPU, exported from torch with its weights."""
 
     onnx: bytes
     stride: int  # sides must be multiples of this

@@ -49,6 +49,18 @@ class MosaicUNet(nn.Module):
         self.reach = 2 + depths[-1] * self.stride
         self.reach += sum((2 * depth + 3) * 2**k for k, depth in enumerate(depths[:-1]))
 
+    def tolerant(self) -> set[str]:
+        """The weights of the convolutions that can run in 8 bits; they hold half of the work.
+
+        The first and last carry polarization, a few percent between planes. Rounding in the coarse
+        levels would show as blotches in a clipped sky.
+        """
+        blocks = (*self.downs[:1], *self.encoders[1:3], *self.decoders[:3])
+        chosen = {
+            id(weight) for block in blocks for weight in block.parameters() if weight.ndim == 4
+        }
+        return {name for name, weight in self.named_parameters() if id(weight) in chosen}
+
     def forward(self, features: Tensor) -> Tensor:
         x = self.encoders[0](self.stem(features[:, :-1]))
         mask = functional.avg_pool2d(features[:, -1:].float(), 3, 1, 1, count_include_pad=False)

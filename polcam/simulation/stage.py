@@ -10,7 +10,7 @@ import numpy as np
 from polcam.sensor.layout import FULL_SHAPE, Array
 from polcam.simulation.landscape import landscape
 
-_SEED = 7
+_SEED = 21
 _SHRINK = 4  # photosites across a pixel of the built-in scene
 # Grey reference patches along the bottom edge, left to right: S0, DoLP, AoLP in degrees.
 PATCHES = ((1.0, 0.0, 0), (1.0, 0.5, 30), (0.25, 0.5, 120), (0.0625, 0.9, 75))

@@ -38,7 +38,7 @@ def test_a_passer_by_appears_once_and_unpolarized(tmp_path, level):
 
 
 def test_rippling_water_keeps_its_polarization(tmp_path):
-    """A plain merge takes the dim angle from later frames than the bright one, and is out by 0.1."""
+    """A plain merge would take the dim angle from later frames than the bright one."""
 
     def light(k):
         ripples = 2 ** (1.5 * field(np.random.default_rng(k), cells=(6, 7)) - 0.75)

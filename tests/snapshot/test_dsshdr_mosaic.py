@@ -1,14 +1,20 @@
 """The shipped weights on planted scenes."""
 
+import re
+
 import numpy as np
 import pytest
+import torch
 from helpers import centre, eight_bit, flat, lamp, measured
 
 import polcam
 from polcam.files.frames import frame_of
-from polcam.files.weights import read_weights, shipped_weights, write_weights
+from polcam.files.weights import read_weights, shipped_weights
+from polcam.inference import onnx_backend, torch_backend
+from polcam.polarimetry.clipping import solve_clipped
 from polcam.radiometry.linear import linearize
 from polcam.snapshot.dsshdr_mosaic import DsshdrMosaic
+from polcam.snapshot.encoding import encode
 
 DEFAULTS = polcam.Options()
 
@@ -63,11 +69,20 @@ def test_a_burnt_out_area_has_no_grid():
     assert (np.hypot(s1, s2) / s0).mean() < 0.05
 
 
-def test_huge_predictions_stay_finite_in_the_file(tmp_path):
+def test_the_cpu_graph_agrees_with_torch_and_holds_no_paths():
     weights = read_weights(shipped_weights("dsshdr-mosaic"))
-    tensors = weights.tensors | {"head.bias": np.full(16, 100, np.float32)}
-    write_weights(tmp_path / "w.safetensors", weights.description, weights.graph, tensors)
-    options = polcam.Options(weights=tmp_path / "w.safetensors", exposure_s=1e-4)
+    mosaic = linearize(frame_of(eight_bit(lamp((256, 384), 3)), DEFAULTS))
+    features = encode(solve_clipped(mosaic.values, mosaic.clipped), mosaic.clipped)
+    exact = torch_backend.make_forward(weights, torch.device("cpu"))(features)
+    difference = (onnx_backend.make_forward(weights)(features) - exact).reshape(mosaic.values.shape)
+    assert np.abs(difference[mosaic.clipped]).mean() < 0.02
+    assert np.abs((difference - difference.mean(1, keepdims=True))[mosaic.clipped]).mean() < 0.005
+    assert not re.search(rb"site-packages|\w\.py\b", weights.graph.onnx)
+
+
+def test_huge_predictions_stay_finite_in_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(onnx_backend, "make_forward", lambda weights: lambda x: 0 * x[:16] + 100)
+    options = polcam.Options(exposure_s=1e-4)
     path = tmp_path / "white_1us.npy"
     np.save(path, np.ones((8, 8)))
     polcam.reconstruct(path, tmp_path / "a.exr", options)
