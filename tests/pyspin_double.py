@@ -131,7 +131,7 @@ class Hardware:
         self.lag = 0  # triggered frames that keep an old exposure
         self.frames, self.plugged, self.streaming, self.initialized = 0, True, False, False
         self.sets, self.held, self.pointers, self.systems = {}, 0, weakref.WeakSet(), 0
-        self.violations, self.fetched_at, self.cache = [], [], {}
+        self.violations, self.fetched_at = [], []
 
     def refuse(self, name, message):
         raise SpinnakerException(name, message)
@@ -236,8 +236,6 @@ class Hardware:
 
     def pixels(self, exposure_us):
         v = self.values
-        if exposure_us in self.cache:
-            return self.cache[exposure_us].copy()
         light = self.light[:: -1 if v["ReverseY"] else 1, :: -1 if v["ReverseX"] else 1]
         light = light[v["OffsetY"] :, v["OffsetX"] :: v["BinningHorizontal"]][
             : v["Height"], : v["Width"]
