@@ -1,9 +1,11 @@
+from .api.analyze import analyze as analyze
 from .api.calibrate import calibrate as calibrate
 from .api.cameras import cameras as cameras
 from .api.capture import capture as capture
 from .api.capture import read_plan as read_plan
 from .api.capture import reject as reject
 from .api.demo import demo as demo
+from .api.evaluate import evaluate as evaluate
 from .api.info import info as info
 from .api.merge import merge as merge
 from .api.merge import merge_many as merge_many
@@ -16,6 +18,7 @@ from .camera.mock import Mock as Mock
 from .camera.plans import Plan as Plan
 from .camera.recorder import Captured as Captured
 from .errors import PolcamError as PolcamError
+from .evaluation.results import Evaluation as Evaluation
 from .files.exr import read_exr as read_exr
 from .files.exr import write_exr as write_exr
 from .files.profiles import read_profile as read_profile

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,6 +33,49 @@ _WRONG_CURVE = 0.1  # in the logarithm of its exponent
 
 
 def merge_bracket(folder: Path, profile: Profile, options: Options) -> StokesImage:
+    bracket, provenance = _reviewed(folder, profile, options)
+    if options.fusion == "mertens":
+        return _as_in_the_thesis(bracket, profile, provenance, options)
+    return finish(merged_mosaic(bracket, profile, provenance, options), profile, options)
+
+
+def truth_and_frames(
+    folder: Path, profile: Profile, options: Options, shares: Sequence[float]
+) -> tuple[Mosaic, list[tuple[Mosaic, float]]]:
+    """A bracket's merge, and the frames nearest to these `shares` of photosites clipped.
+
+    Each frame comes with its exposure over the merge's. `options.frame` picks one instead.
+    """
+    bracket, provenance = _reviewed(folder, profile, options)
+    truth, surveyed = merged_mosaic(bracket, profile, provenance, options), bracket.survey
+    if options.frame is not None and options.frame >= len(surveyed.entries):
+        remedy = f"Give --frame 0 to {len(surveyed.entries) - 1}"
+        raise PolcamError(folder, f"has no frame {options.frame}", remedy)
+    times = bracket.true_us / bracket.true_us[bracket.reference()]
+    sample = truth.values[:, :, ::5, ::5]
+    clipped = np.array(
+        [(sample * time >= min(bracket.decoder.clip_levels())).mean() for time in times]
+    )
+    misses = [np.abs(np.log((clipped + 0.002) / share)) - 1e-6 * np.log(times) for share in shares]
+    nearest = {int(np.where(bracket.usable, miss, np.inf).argmin()) for miss in misses}
+    repair, frames = Repair(surveyed.first, profile), []
+    for index in sorted(nearest) if options.frame is None else [options.frame]:
+        values, lost = bracket.decoder.planes(layout.split(surveyed.mosaic(index, repair)))
+        frame = replace(
+            truth,
+            values=values,
+            clipped=lost,
+            clip_levels=bracket.decoder.clip_levels(),
+            flags=repair.flags(),
+            noise=bracket.decoder.with_rounding(_noise(bracket, profile), surveyed.step),
+            exposure_s=float(bracket.true_us[index]) / 1e6,
+            provenance=Provenance(provenance.facts | {"source": surveyed.name(index)}),
+        )
+        frames.append((frame, float(times[index])))
+    return truth, frames
+
+
+def _reviewed(folder: Path, profile: Profile, options: Options) -> tuple[Reviewed, Provenance]:
     surveyed = survey(folder, options)
     first = surveyed.first
     check_profile(profile, first, options)
@@ -64,9 +108,7 @@ def merge_bracket(folder: Path, profile: Profile, options: Options) -> StokesIma
             f"{surveyed.name(k)} {used_us[k]:.6g} us" for k in np.flatnonzero(bracket.usable)
         ),
     )
-    if options.fusion == "mertens":
-        return _as_in_the_thesis(bracket, profile, provenance, options)
-    return finish(merged_mosaic(bracket, profile, provenance, options), profile, options)
+    return bracket, provenance
 
 
 def merged_mosaic(
@@ -148,13 +190,12 @@ def _as_in_the_thesis(
         return layout.split(surveyed.mosaic(index, repair))
 
     def angle_of(index: int, angle: int) -> Array:
-        codes = planes(index)[:, angle, None]
-        return np.array([decoder.light(codes[unit], unit)[0] for unit in range(4)])
+        return decoder.planes(planes(index)[:, angle, None])[0][:, 0]
 
     indices = np.flatnonzero(bracket.usable).tolist()
     s0 = mertens.fuse(angle_of, indices)[window]
     shortest = planes(min(indices, key=lambda index: bracket.true_us[index]))
-    counts = np.array([decoder.clipped(shortest[unit], unit).sum(0, np.uint8) for unit in range(4)])
+    counts = decoder.planes(shortest)[1].sum(1, np.uint8)
     provenance = provenance.adding(method="Mertens fusion and PHDR: not radiance").warning(
         "Mertens fusion gives a picture for display: it is not radiance and has no polarization."
     )

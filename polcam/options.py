@@ -12,12 +12,14 @@ from polcam.errors import PolcamError
 
 PixelFormat = Literal["8", "12p", "12Packed", "16"]
 Flip = Literal["none", "x", "y", "xy"]
-Method = Literal["dsshdr-mosaic", "none"]
+Trainable = Literal["dsshdr-mosaic", "dsshdr", "dsmhdr", "hdrcnn"]
+Method = Literal[Trainable, "phdr", "none"]
 Fusion = Literal["radiance", "mertens"]
 Extra = Literal["dolp", "aolp", "angles"]
 Backend = Literal["auto", "spinnaker", "aravis", "mock"]
 SceneKind = Literal["bracket", "snapshot", "dark"]
 View = Literal["picture", "exposure", "dolp", "aolp", "clipping"]
+TRAINABLE = get_args(Trainable)
 MOST_ORDER = 10  # of a response's polynomial
 
 
@@ -81,6 +83,7 @@ class Options(BracketOptions):
     fusion: Fusion = "radiance"  # how merge joins a bracket
     method: Method = "dsshdr-mosaic"
     weights: Path | None = None  # from `polcam train`; the shipped ones if None
+    save_bracket: Path | None = None  # a folder for the frames that dsmhdr predicts
     device: str = "cpu"  # or cuda, cuda:1, mps, auto; a GPU takes seconds to start
 
     exposure_s: float | None = None  # scale the values to this exposure
@@ -91,6 +94,10 @@ class Options(BracketOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_choice("--method", self.method, Method)
+        if self.save_bracket and self.method != "dsmhdr":
+            raise PolcamError("--save-bracket", "only dsmhdr predicts one", "Add --method dsmhdr")
+        if self.weights and self.method not in TRAINABLE:
+            raise PolcamError("--weights", f"the method {self.method} has none", "Leave them out")
         check_choice("--fusion", self.fusion, Fusion)
         for extra in self.extras:
             check_choice("--with", extra, Extra)

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from polcam.demosaicking.half import demosaic
 from polcam.errors import PolcamError
+from polcam.files.frames import read_frame
 from polcam.files.profiles import read_profile, session_profile
+from polcam.files.rasters import read_photograph
 from polcam.options import Method, Options
 from polcam.radiometry.balance import white_balance
 from polcam.radiometry.linear import linearize
@@ -16,10 +18,18 @@ from polcam.radiometry.optics import correct_optics
 from polcam.sensor.frame import Frame
 from polcam.sensor.images import Mosaic, StokesImage
 from polcam.sensor.profile import NO_PROFILE, Profile
+from polcam.snapshot import phdr
+from polcam.snapshot.dsmhdr import Dsmhdr
+from polcam.snapshot.dsshdr import Dsshdr
 from polcam.snapshot.dsshdr_mosaic import DsshdrMosaic
+from polcam.snapshot.hdrcnn import Hdrcnn
 
 METHODS: dict[Method, Callable[[Options], Callable[[Mosaic], Mosaic]]] = {
     "dsshdr-mosaic": DsshdrMosaic,
+    "dsshdr": Dsshdr,
+    "dsmhdr": Dsmhdr,
+    "hdrcnn": Hdrcnn,
+    "phdr": lambda options: phdr.recover,
     "none": lambda options: lambda mosaic: mosaic,
 }
 
@@ -39,6 +49,15 @@ class Pipeline:
         self.options = options
         self.profile_for = profiles(options)
         self.recover = METHODS[options.method](options)
+
+    def of_file(self, path: Path) -> StokesImage:
+        """A frame or a captured scene; for HDRCNN, an ordinary photograph too."""
+        if isinstance(self.recover, Hdrcnn) and (picture := read_photograph(path)) is not None:
+            if self.options.calib or self.options.white_balance or self.options.exposure_s:
+                cause = "is a photograph, which takes no --calib, --white-balance or --exposure"
+                raise PolcamError(path, cause, "Leave them out")
+            return self.recover.photograph(picture, path.name)
+        return self(read_frame(path, self.options), path)
 
     def __call__(self, frame: Frame, source: Path | None = None) -> StokesImage:
         profile = self.profile_for(source)

@@ -41,7 +41,7 @@ def merge_many(
 
     A bad bracket does not stop the rest: look at each outcome's `error`.
     """
-    planned = jobs.plan([Path(path) for path in inputs], Path(output), ".exr", brackets=True)
+    planned = jobs.plan([Path(path) for path in inputs], Path(output), ".exr", None)
     profile_for = profiles(options)
 
     def work(job: jobs.Job) -> tuple[str, ...]:

@@ -10,7 +10,8 @@ import numpy as np
 from polcam.batch import jobs
 from polcam.files.atomic import check_outputs
 from polcam.files.exr import write_exr
-from polcam.files.frames import frame_of, read_frame
+from polcam.files.frames import FRAME_SUFFIXES, frame_of
+from polcam.files.rasters import PICTURE_SUFFIXES
 from polcam.options import DEFAULTS, Options
 from polcam.pipeline import Pipeline
 from polcam.progress import Progress, silent
@@ -28,8 +29,8 @@ def reconstruct(
     path = Path(source) if isinstance(source, str | Path) else None
     if output is not None:
         check_outputs([Path(output)], [path] if path else [], ".exr")
-    frame = read_frame(path, options) if path else frame_of(np.asarray(source), options)
-    image = Pipeline(options)(frame, path)
+    pipeline = Pipeline(options)
+    image = pipeline.of_file(path) if path else pipeline(frame_of(np.asarray(source), options))
     if output is not None:
         write_exr(output, image, options.extras, options.float32)
     return image
@@ -45,11 +46,14 @@ def reconstruct_many(
 
     A bad frame does not stop the rest: look at each outcome's `error`.
     """
-    planned = jobs.plan([Path(path) for path in inputs], Path(output), ".exr")
+    suffixes = (
+        (*FRAME_SUFFIXES, *PICTURE_SUFFIXES) if options.method == "hdrcnn" else FRAME_SUFFIXES
+    )
+    planned = jobs.plan([Path(path) for path in inputs], Path(output), ".exr", suffixes)
     pipeline = Pipeline(options)
 
     def work(job: jobs.Job) -> tuple[str, ...]:
-        image = pipeline(read_frame(job.source, options), job.source)
+        image = pipeline.of_file(job.source)
         write_exr(job.output, image, options.extras, options.float32)
         return image.provenance.warnings
 

@@ -35,9 +35,14 @@ class Outcome:
     skipped: str = ""
 
 
-def plan(inputs: Sequence[Path], output: Path, suffix: str, brackets: bool = False) -> list[Job]:
-    """A job for each frame or bracket. `output` is a file only for one, and if it has an ending."""
-    sources = [source for path in inputs for source in _sources(path, brackets)]
+def plan(
+    inputs: Sequence[Path], output: Path, suffix: str, kinds: tuple[str, ...] | None
+) -> list[Job]:
+    """A job for each file that ends in one of `kinds`, or with None for each bracket.
+
+    `output` is a file only for one input, and only if it has an ending.
+    """
+    sources = [source for path in inputs for source in _sources(path, kinds)]
     one_file = list(inputs) == sources and len(sources) == 1
     if one_file and output.suffix and not os.path.isdir(output):
         jobs = [Job(sources[0], output)]
@@ -48,7 +53,7 @@ def plan(inputs: Sequence[Path], output: Path, suffix: str, brackets: bool = Fal
             Job(
                 source,
                 output / (_stem(source) + suffix),
-                "" if one_file else _unwanted(source, brackets, source in inputs),
+                "" if one_file else _unwanted(source, not kinds, source in inputs),
             )
             for source in sources
         ]
@@ -83,10 +88,10 @@ def _unwanted(source: Path, brackets: bool, named: bool) -> str:
     return "a single frame" if brackets and len(scene.frames) < 2 else ""
 
 
-def _sources(path: Path, brackets: bool) -> list[Path]:
-    if is_scene(path) or not os.path.isdir(path) or (brackets and not is_session(path)):
+def _sources(path: Path, kinds: tuple[str, ...] | None) -> list[Path]:
+    if is_scene(path) or not os.path.isdir(path) or (not kinds and not is_session(path)):
         return [path]
-    frames = scenes_in(path) if is_session(path) else files_in(path)
+    frames = scenes_in(path) if is_session(path) else files_in(path, kinds or ())
     if not frames:
         raise PolcamError(
             path, "holds no frames", f"Give a folder with {', '.join(FRAME_SUFFIXES)} files"

@@ -136,9 +136,7 @@ def bracket_defects(bracket: Reviewed, profile: Profile) -> Array:
 
     def search(index: int) -> Array:
         codes = layout.split(bracket.survey.mosaic(index))
-        return defects.in_a_scene(
-            np.array([bracket.decoder.light(codes[u], u) for u in range(4)]), noise
-        )
+        return defects.in_a_scene(bracket.decoder.planes(codes)[0], noise)
 
     # Short frames show what is stuck high; long ones what is hot or dead.
     with ThreadPoolExecutor(2) as pool:

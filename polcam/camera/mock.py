@@ -12,7 +12,7 @@ import numpy as np
 from polcam.camera.plans import LONGEST_US, Plan
 from polcam.camera.protocol import Miss, Setup, Shot
 from polcam.errors import PolcamError
-from polcam.files.exr import read_scene_exr
+from polcam.files.exr import read_any_exr
 from polcam.options import check_choice, check_range
 from polcam.sensor import layout, packing
 from polcam.sensor.frame import Metadata
@@ -43,12 +43,18 @@ class Mock:
             check_range("--mock-faults", chance, 0, 1)
 
 
+def _staged(path: Path) -> layout.Array:
+    """An HDR image, scaled to a millisecond if its exposure is known."""
+    image = read_any_exr(path)[0]
+    return image.stokes * np.float32(1e-3 / (image.exposure_s or 1e-3))
+
+
 class MockCamera:
     """The `Camera` protocol on the virtual camera."""
 
     def __init__(self, mock: Mock) -> None:
         self.mock, self._rng = mock, np.random.default_rng(mock.seed)
-        self._scene = builtin_scene() if mock.scene is None else read_scene_exr(Path(mock.scene))
+        self._scene = builtin_scene() if mock.scene is None else _staged(Path(mock.scene))
         self._frames, self._clock_us, self._last_us = 0, 0.0, 5000.0
 
     def configure(self, plan: Plan) -> Setup:

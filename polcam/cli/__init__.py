@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from polcam.cli import calibrate, capture, demo, info, merge, preview, reconstruct, train
+from polcam.cli import calibrate, capture, demo, evaluate, info, merge, preview, reconstruct, train
 from polcam.cli.console import complain, result
 from polcam.errors import PolcamError
 
@@ -23,6 +23,8 @@ for command in (
     merge.merge,
     preview.preview,
     info.info,
+    evaluate.analyze,
+    evaluate.evaluate,
     train.train,
     demo.demo,
 ):

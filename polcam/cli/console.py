@@ -58,6 +58,20 @@ def outcomes(done: Sequence[Outcome]) -> None:
         raise typer.Exit(1)
 
 
+def table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Names down the left, and figures beside them."""
+    from rich import box
+    from rich.table import Table
+
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False)
+    for number, title in enumerate(titles):
+        grid.add_column(title, justify="right" if number else "left", overflow="fold")
+    for row in rows:
+        grid.add_row(*(_plain(cell, _out) for cell in row))
+    _out.print(grid, soft_wrap=False)
+    _out.print()
+
+
 def json_line(values: Mapping[str, Any]) -> None:
     print(json.dumps(values), flush=True)
 

@@ -152,7 +152,12 @@ def given_for(kind: type, arguments: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if name in names and value is not None}
 
 
+def words(lists: list[str]) -> tuple[str, ...]:
+    """The items of an option that may be repeated, or hold several."""
+    return tuple(",".join(lists).lower().replace(",", " ").split())
+
+
 def options_of(arguments: dict[str, Any]) -> options.Options:
     given = given_for(options.Options, arguments)
-    given["extras"] = tuple(",".join(given.get("extras", [])).lower().replace(",", " ").split())
+    given["extras"] = words(given.get("extras", []))
     return options.Options(**given)

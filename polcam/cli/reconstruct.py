@@ -22,6 +22,9 @@ def reconstruct(
     method: p.Method = "dsshdr-mosaic",
     calib: p.Calib = None,
     weights: p.Weights = None,
+    save_bracket: Annotated[
+        Path | None, typer.Option(help="A folder for the 17 pictures that dsmhdr predicts.")
+    ] = None,
     device: p.Device = "cpu",
     frame: p.Frame = None,
     exposure_s: p.Exposure = None,

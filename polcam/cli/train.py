@@ -21,10 +21,29 @@ def train(
         Path | None,
         typer.Option(help="A folder of .exr or .hdr images. Without it, all scenes are self-made."),
     ] = None,
+    captures: Annotated[
+        list[Path] | None,
+        typer.Option(help="A session, or a folder of brackets or frames. Can be repeated."),
+    ] = None,
+    start_from: Annotated[
+        str | None,
+        typer.Option(metavar="WEIGHTS", help="Fine-tune this file, or the word shipped."),
+    ] = None,
+    calib: p.Calib = None,
     device: p.Device = "auto",
     as_json: p.Json = False,
+    pixel_format: p.Format = None,
+    size: p.Size = None,
+    offset: p.Offset = None,
+    flip: p.Flip = None,
+    black: p.Black = None,
+    white: p.White = None,
 ) -> None:
     """Train a network from a recipe. The same command resumes an interrupted run."""
+    options = p.options_of(locals())
     with console.progress_bar("Training") as progress:
-        scores = polcam.train(recipe, output, images, device, progress)
-    console.report({"weights": str(output), "validation": scores}, as_json)
+        scores = polcam.train(
+            recipe, output, images, device, progress, captures or (), start_from, options
+        )
+    if scores:
+        console.report({"weights": str(output), "validation": scores}, as_json)

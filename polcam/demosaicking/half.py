@@ -33,6 +33,11 @@ def demosaic(mosaic: Mosaic) -> StokesImage:
     if mosaic.flags.any():
         for flag in (Flag.DEFECT_REPAIRED, Flag.MOVEMENT):
             flags |= _spread(weave(mosaic.flags & np.uint8(flag)), 3)
+        # A method that gives no polarization must not seem to, by way of the neighbours'.
+        unknown = _spread(weave(mosaic.flags & np.uint8(Flag.POLARIZATION_UNKNOWN)), _FEEDS)
+        if unknown.any():
+            planar[1:] *= unknown == 0
+            flags |= unknown
     flags |= (clipped == 4) * np.uint8(Flag.POLARIZATION_UNKNOWN)
     flags |= (planar[0].max(0) < _dimmest(mosaic.noise) * mosaic.scale) * np.uint8(Flag.TOO_DARK)
     down, across = mosaic.window

@@ -1,4 +1,4 @@
-"""A calibration's curve, residuals and noise, drawn."""
+"""Plots of calibrations and analyses."""
 
 from __future__ import annotations
 
@@ -48,6 +48,30 @@ def plot_calibration(
         variance.loglog(light, noise.variance(light), color="black", label=label)
         variance.loglog(transfer[0].clip(1e-4), transfer[1], "o", color=_INKS[1], label="measured")
         variance.legend()
+    return _pixels(figure)
+
+
+def plot_analysis(
+    density: Array, fitted: Array, edges: Array, shares: Array, clips: Array
+) -> Array:
+    """DoLP's density and its fit; spread and headroom, as (2, bins) `shares`; units by clipping."""
+    figure = Figure((13, 4.2), 100, layout="constrained")
+    degree, gain, clipping = figure.subplots(1, 3)
+    steps = np.linspace(0, 1, len(density) + 1)
+    degree.stairs(density, steps, fill=True, color="#9ecae1", label="measured")
+    degree.plot((steps[1:] + steps[:-1]) / 2, fitted, color="black", label="gamma plus uniform")
+    degree.set(title="Degree of linear polarization", xlabel="DoLP", ylabel="Density")
+    degree.legend()
+    for row, label in zip(shares, ("exposure spread", "exact headroom"), strict=True):
+        gain.stairs(100 * row, edges, label=label, lw=2)
+    gain.set(title="Range added by the polarizers", xlabel="Bits", ylabel="Pixels (%)")
+    gain.legend()
+    clipping.bar(["1", "2", "3", "4"], 100 * clips[1:] / max(clips.sum(), 1))
+    clipping.set(title="Clipping", xlabel="Photosites clipped in a unit", ylabel="Units (%)")
+    return _pixels(figure)
+
+
+def _pixels(figure: Figure) -> Array:
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     return np.asarray(canvas.buffer_rgba())[..., :3]

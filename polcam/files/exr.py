@@ -28,6 +28,7 @@ FORMAT_VERSION = 1
 HDR_SUFFIXES = (".exr", ".hdr")
 _PREFIX = "polcam:"
 _NOT_FACTS = ("format", "noiseFloor", "assumptions", "warnings")
+_STOKES = [[f"S{k}.{colour}" for colour in COLOURS] for k in range(3)]
 _HALF = np.finfo(np.float16)
 _DAMAGED = "is damaged, cut short or not an HDR image", "Copy or make it again"
 
@@ -115,12 +116,14 @@ def _open(path: Path) -> tuple[Mapping[str, Any], dict[str, Array]]:
 
 def read_exr(path: str | Path) -> StokesImage:
     """An EXR that polcam wrote."""
-    header, channels = _open(Path(path))
+    return _own(Path(path), *_open(Path(path)))
+
+
+def _own(path: Path, header: Mapping[str, Any], channels: dict[str, Array]) -> StokesImage:
     own = {
         key.removeprefix(_PREFIX): value for key, value in header.items() if key.startswith(_PREFIX)
     }
-    names = [[f"S{k}.{colour}" for colour in COLOURS] for k in range(3)]
-    if "format" not in own or not {"clipped", "flags"}.union(*names) <= channels.keys():
+    if "format" not in own or not {"clipped", "flags"}.union(*_STOKES) <= channels.keys():
         raise PolcamError(
             path, "lacks polcam's channels or header", "Give an EXR that polcam wrote"
         )
@@ -128,7 +131,7 @@ def read_exr(path: str | Path) -> StokesImage:
         raise PolcamError(
             path, f"is in version {own['format']} of polcam's format", "Upgrade polcam"
         )
-    stokes = np.array([[channels[name] for name in layer] for layer in names], np.float32)
+    stokes = np.array([[channels[name] for name in layer] for layer in _STOKES], np.float32)
     provenance = Provenance(
         {key: value for key, value in own.items() if key not in _NOT_FACTS},
         *(tuple(own.get(key, "").splitlines()) for key in ("assumptions", "warnings")),
@@ -144,33 +147,37 @@ def read_exr(path: str | Path) -> StokesImage:
     )
 
 
-def read_radiance(path: Path) -> Array:
-    """Any tool's .exr or .hdr as finite, non-negative (rows, columns, RGB) float32."""
-    if path.suffix.lower() == ".exr":
-        channels = _open(path)[1]
-        names = COLOURS if set(COLOURS) <= channels.keys() else "YYY"
-        if names[0] not in channels:
-            raise PolcamError(
-                path, "has neither R, G and B channels nor Y", "Save it as a plain RGB image"
-            )
-        image = np.dstack([channels[name] for name in names])
+def read_any_exr(path: Path) -> tuple[StokesImage, bool]:
+    """Any tool's .exr or .hdr, made finite, and whether it has Stokes layers as Mitsuba's do."""
+    header: Mapping[str, Any] = {}
+    if path.suffix.lower() != ".exr":
+        layers = [_read_hdr(path)]
     else:
-        with reading(path):
-            data = np.fromfile(path, np.uint8)
-        # Radiance's header ends with the size, which must be checked before decoding.
-        if size := re.search(rb"\n\n?-Y (\d{1,9}) \+X (\d{1,9})\n", data[:65536].tobytes()):
-            check_pixels(path, int(size[2]), int(size[1]))
-        decoded = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR) if data.size else None
-        if decoded is None:
-            raise PolcamError(path, *_DAMAGED)
-        image = decoded[..., ::-1]
-    return np.nan_to_num(image).astype(np.float32).clip(0)
+        header, channels = _open(path)
+        if f"{_PREFIX}format" in header:
+            return _own(path, header, channels), True
+        choices = (_STOKES, [list(COLOURS)], [["Y"] * 3])
+        names = next((c for c in choices if set().union(*c) <= channels.keys()), None)
+        if names is None:
+            cause = "has neither R, G and B channels nor Y"
+            raise PolcamError(path, cause, "Save it as a plain RGB image")
+        layers = [np.dstack([channels[name] for name in layer]) for layer in names]
+    stokes = np.zeros((3, *layers[0].shape), np.float32)
+    stokes[: len(layers)] = np.nan_to_num(layers)
+    np.maximum(stokes[0], 0, out=stokes[0])
+    nothing = np.zeros(stokes.shape[1:3], np.uint8)
+    return StokesImage(stokes, nothing, nothing, header.get("expTime")), len(layers) == 3
 
 
-def read_scene_exr(path: Path) -> Array:
-    """Any HDR image as (3 Stokes, rows, columns, RGB), scaled to a millisecond if it can be."""
-    if path.suffix.lower() == ".exr" and f"{_PREFIX}format" in _open(path)[0]:
-        image = read_exr(path)
-        return image.stokes * np.float32(1e-3 / (image.exposure_s or 1e-3))
-    radiance = read_radiance(path)
-    return np.stack([radiance, *np.zeros((2, *radiance.shape), np.float32)])
+def _read_hdr(path: Path) -> Array:
+    with reading(path):
+        data = np.fromfile(path, np.uint8)
+    # Radiance's header ends with the size, which must be checked before decoding.
+    size = re.search(rb"\n-Y (\d{1,9}) \+X (\d{1,9})\n", data[:65536].tobytes())
+    if size is None:
+        raise PolcamError(path, *_DAMAGED)
+    check_pixels(path, int(size[2]), int(size[1]))
+    decoded = cv2.imdecode(data, cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
+    if decoded is None:
+        raise PolcamError(path, *_DAMAGED)
+    return decoded[..., ::-1]

@@ -21,7 +21,10 @@ from polcam.sensor.frame import Frame, Metadata
 from polcam.sensor.layout import FULL_SHAPE, Array
 
 FRAME_SUFFIXES = (".raw", *rasters.IMAGE_SUFFIXES, ".npy")
-_SAVE_RAW = "Save the camera's raw mosaic (BayerRG8 or BayerRG16) with no colour processing"
+_SAVE_RAW = (
+    "Save the camera's raw mosaic (BayerRG8 or BayerRG16) with no colour processing; "
+    "for an ordinary photograph, use `polcam reconstruct --method hdrcnn`"
+)
 
 
 def metadata_path(frame: Path) -> Path:

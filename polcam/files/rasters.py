@@ -57,7 +57,7 @@ def read_raw(
         ]
 
 
-def read_image(path: Path) -> Array:
+def read_image(path: Path, flags: int = cv2.IMREAD_UNCHANGED) -> Array:
     """An image's samples as stored: (rows, columns), or with channels last in OpenCV's order."""
     import imagesize  # with urllib, which a .raw need not wait for
 
@@ -69,7 +69,7 @@ def read_image(path: Path) -> Array:
         file.seek(0)
         data = np.frombuffer(file.read(), np.uint8)
     try:
-        _, pages = cv2.imdecodemulti(data, cv2.IMREAD_UNCHANGED, None, (0, 2))
+        _, pages = cv2.imdecodemulti(data, flags, None, (0, 2))
     except cv2.error as error:
         raise PolcamError(path, *_DAMAGED) from error
     if not pages:
@@ -78,6 +78,17 @@ def read_image(path: Path) -> Array:
     if len(pages) > 1 and pages[1].shape == pages[0].shape:
         raise PolcamError(path, "holds several frames", "Save each in a file of its own")
     return pages[0]
+
+
+def read_photograph(path: Path) -> Array | None:
+    """A JPEG or other colour picture as upright (rows, columns, RGB) in [0, 1]; else None."""
+    jpeg = path.suffix.lower() in PICTURE_SUFFIXES[1:]
+    if not jpeg and path.suffix.lower() not in IMAGE_SUFFIXES:
+        return None
+    picture = read_image(path, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)[..., ::-1]
+    if not jpeg and (picture.dtype.kind != "u" or not np.ptp(picture, axis=2).any()):
+        return None
+    return picture / np.float32(np.iinfo(picture.dtype).max)
 
 
 def read_npy(path: Path) -> Array:

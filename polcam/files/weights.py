@@ -15,30 +15,33 @@ import safetensors.numpy
 
 from polcam.errors import PolcamError, reading
 from polcam.files.atomic import write_bytes
+from polcam.options import Trainable
 from polcam.sensor.layout import Array
 
-_ONNX, _GEOMETRY = "graph/onnx", "graph/stride,reach"
+_ONNX, _ABOUT = "graph/onnx", "graph/json"
 _REMEDY = "Copy or train it again; for the weights that come with polcam, reinstall polcam"
 
 
 class Description(msgspec.Struct, frozen=True, kw_only=True):
     version: Literal[1] = 1
-    method: str
+    method: Trainable
     encoding: int  # version of the network's input
-    network: dict[str, tuple[int, ...]]  # the architecture's settings
+    network: dict[str, Any]  # the architecture's settings
     recipe: dict[str, Any] = {}
-    trained_on: tuple[str, ...] = ()  # names of images
+    started_from: str | None = None  # the SHA-256 of the weights that were fine-tuned
+    trained_on: tuple[str, ...] = ()  # names of images, and identities of captures
     held_out: tuple[str, ...] = ()
     validation: dict[str, dict[str, float]] = {}
 
 
 @dataclass(frozen=True)
 class Graph:
-    """The network for the CPU, exported from torch with its weights."""
+    """The network for the CPU, exported from torch."""
 
     onnx: bytes
     stride: int  # sides must be multiples of this
     reach: int  # how far away an input can affect an output
+    supplied: tuple[str, ...]  # the tensors that it takes from the rest of the file
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,8 @@ def write_weights(
     # safetensors writes an array's memory as it lies, whatever its strides.
     tensors = {name: tensor.copy(order="C") for name, tensor in tensors.items()}
     tensors[_ONNX] = np.frombuffer(graph.onnx, np.uint8)
-    tensors[_GEOMETRY] = np.array([graph.stride, graph.reach], np.int64)
+    about = msgspec.json.encode([graph.stride, graph.reach, graph.supplied])
+    tensors[_ABOUT] = np.frombuffer(about, np.uint8)
     metadata = {"polcam": text, "sha256": _checksum(text, tensors)}
     write_bytes(path, safetensors.numpy.save(tensors, metadata))
 
@@ -94,5 +98,6 @@ def read_weights(path: Path) -> Weights:
         raise PolcamError(
             path, f"is in an unknown weights format ({error})", "Upgrade polcam"
         ) from error
-    graph = Graph(tensors.pop(_ONNX).tobytes(), *tensors.pop(_GEOMETRY).tolist())
+    about = msgspec.json.decode(tensors.pop(_ABOUT).data, type=tuple[int, int, tuple[str, ...]])
+    graph = Graph(tensors.pop(_ONNX).tobytes(), *about)
     return Weights(description, graph, tensors, metadata["sha256"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import logging
 import tempfile
 import warnings
@@ -10,22 +11,28 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnx
 import torch
 from onnxruntime import quantization
 from torch import Tensor, nn
 
 from polcam.files.weights import Graph
-from polcam.networks.mosaic_unet import MosaicUNet
+from polcam.networks.base import Network
 from polcam.sensor.layout import Array
 
+_SMALL = 256  # elements
 
-def export_graph(network: MosaicUNet, examples: Iterable[Tensor]) -> Graph:
+
+def export_graph(network: Network, examples: Iterable[Tensor]) -> Graph:
     """The network with its tolerant convolutions in 8 bits, which saves a quarter of the time.
 
     `examples` are inputs, (1, channels, rows, columns), that show the range of its activations.
     """
     inputs = [example.contiguous().numpy() for example in examples]
+    network = copy.deepcopy(network).cpu().eval()
+    for weight in network.parameters():
+        weight.data = weight.data.contiguous()  # the exporter trips on channels-last ones
     with _quiet():
         exported = _exported(network, inputs[0].shape[1], network.stride)
         model = _quantized(exported, network.tolerant(), inputs)
@@ -35,7 +42,19 @@ def export_graph(network: MosaicUNet, examples: Iterable[Tensor]) -> Graph:
     for part in parts:
         part.ClearField("metadata_props")
     graph.ClearField("value_info")
-    return Graph(model.SerializeToString(), network.stride, network.reach)
+    # Weights that came through unchanged are supplied when it is run, not stored twice.
+    state, supplied = network.state_dict(), []
+    for tensor in graph.initializer:
+        values = onnx.numpy_helper.to_array(tensor)
+        if (
+            values.size > _SMALL
+            and tensor.name in state
+            and np.array_equal(values, state[tensor.name])
+        ):
+            onnx.external_data_helper.set_external_data(tensor, "weights")
+            tensor.ClearField("raw_data")
+            supplied.append(tensor.name)
+    return Graph(model.SerializeToString(), network.stride, network.reach, tuple(supplied))
 
 
 @contextmanager
@@ -54,11 +73,12 @@ def _quiet() -> Iterator[None]:
 def _exported(network: nn.Module, channels: int, stride: int) -> onnx.ModelProto:
     sides = {axis: stride * torch.export.Dim(name) for axis, name in ((2, "rows"), (3, "columns"))}
     program = torch.onnx.export(
-        network.cpu().eval(),
+        network,
         (torch.zeros(1, channels, 2 * stride, 3 * stride),),
         input_names=["input"],
         dynamic_shapes=(sides,),
         opset_version=18,
+        optimize=False,  # it would merge and rename weights by their values
         verbose=False,
     )
     assert program is not None

@@ -18,5 +18,8 @@ def make_forward(weights: Weights) -> Callable[[Array], Array]:
     settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # A memory plan for each size of tile would hold on to the memory of all.
     settings.enable_mem_pattern = False
+    names = list(weights.graph.supplied)
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(weights.tensors[name]) for name in names]
+    settings.add_external_initializers(names, values)
     session = onnxruntime.InferenceSession(weights.graph.onnx, settings, ["CPUExecutionProvider"])
     return lambda features: session.run(None, {"input": features[None]})[0][0]

@@ -8,7 +8,7 @@ import torch
 
 from polcam.errors import PolcamError
 from polcam.files.weights import Weights
-from polcam.networks.mosaic_unet import MosaicUNet
+from polcam.networks.catalogue import build
 from polcam.sensor.layout import Array
 
 
@@ -24,10 +24,19 @@ def choose_device(name: str) -> torch.device:
     return torch.device(wanted)
 
 
+def in_low_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware has it: emulated, it is slower than float32."""
+    if device.type == "cuda":
+        has = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        has = device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+    return torch.autocast(device.type, torch.bfloat16, enabled=has)
+
+
 def make_forward(weights: Weights, device: torch.device) -> Callable[[Array], Array]:
     # On the meta device no random start is drawn, so the caller's generator is left alone.
     with torch.device("meta"):
-        network = MosaicUNet(**weights.description.network)
+        network = build(weights.description.method, weights.description.network)
     network.load_state_dict({k: torch.tensor(v) for k, v in weights.tensors.items()}, assign=True)
     network.eval().to(device)
 

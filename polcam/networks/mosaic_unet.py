@@ -9,6 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from polcam.networks.base import Network
+
 
 class Residual(nn.Module):
     """One or two 3x3 convolutions beside an untouched path, which carries log ratios through."""
@@ -26,11 +28,10 @@ class Residual(nn.Module):
         return x + change
 
 
-class MosaicUNet(nn.Module):
+class MosaicUNet(Network):
     """Encoded planes, (batch, 33, rows, columns), to a natural-log gain for each of the 16 planes.
 
-    Each level has its width, and its depth in convolutions a block. Rows and columns must be
-    multiples of `stride`; an output depends on inputs up to `reach` away.
+    Each level has its width, and its depth in convolutions a block.
     """
 
     def __init__(self, widths: Sequence[int], depths: Sequence[int]) -> None:

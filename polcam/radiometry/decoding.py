@@ -44,6 +44,13 @@ class Decoder:
         # Against a whole number in range the comparison needs no conversion.
         return codes > min(math.ceil(limit) - 1, np.iinfo(codes.dtype).max)
 
+    def planes(self, codes: Array) -> tuple[Array, Array]:
+        """Planes of light and of where it clipped, from planes of codes."""
+        values = np.empty(codes.shape, np.float32)
+        for unit in range(4):
+            self.light(codes[unit], unit, values[unit])
+        return values, np.stack([self.clipped(codes[unit], unit) for unit in range(4)])
+
     def clip_levels(self) -> tuple[float, ...]:
         """The light at which each of the four units clips."""
         return tuple(float(self.response.light(np.array(self.tops[c]), c)) for c in UNIT_COLOURS)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
 from msgspec.structs import asdict
 
 from polcam.options import DEFAULTS, FrameOptions
@@ -28,9 +27,7 @@ def linearize(
     codes = layout.split(extended)
     tops, corrections, warnings = _inspect(frame, codes, profile)
     decoder = Decoder(stated_response(frame, profile, options), frame.white, tops)
-    values = np.empty(codes.shape, np.float32)
-    for unit in range(4):
-        decoder.light(codes[unit], unit, values[unit])
+    values, clipped = decoder.planes(codes)
 
     assumed = [] if profile.response else ["the response is linear"]
     if frame.metadata.black is None and profile.black is None:
@@ -39,7 +36,7 @@ def linearize(
     exposure_us = frame.metadata.exposure_us
     return Mosaic(
         values=values,
-        clipped=np.stack([decoder.clipped(codes[unit], unit) for unit in range(4)]),
+        clipped=clipped,
         clip_levels=decoder.clip_levels(),
         flags=repair.flags(),
         window=window,

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import threading
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
 
-from polcam.errors import PolcamError
-from polcam.files.weights import read_weights, shipped_weights
-from polcam.inference.devices import make_runner
-from polcam.inference.tiling import Runner, Window
+from polcam.inference.tiling import Window
 from polcam.options import Options
 from polcam.polarimetry.clipping import solve_clipped
 from polcam.sensor.images import Mosaic
 from polcam.sensor.layout import Array
 from polcam.snapshot import encoding
+from polcam.snapshot.loading import Loaded
 
 NAME = "dsshdr-mosaic"
 _MOST_LOG_GAIN = 8.0  # far past anything trained; keeps exp finite whatever the weights
@@ -28,27 +24,10 @@ class DsshdrMosaic:
     """Recovers the clipped photosites of a mosaic. It can be shared between threads."""
 
     def __init__(self, options: Options) -> None:
-        path = Path(options.weights or shipped_weights(NAME))
-        self.weights, self.device = read_weights(path), options.device
-        found = self.weights.description
-        if (found.method, found.encoding) != (NAME, encoding.VERSION):
-            cause = f"is for {found.method} with input version {found.encoding}"
-            raise PolcamError(path, cause, f"Give weights for {NAME}, version {encoding.VERSION}")
-        self.label = f"{path.name} sha256:{self.weights.sha256}"
-        self._runner: Runner | None = None
-        self._loading = threading.Lock()
-        if self.device != "cpu":
-            self.runner()  # a missing device shows before any frame is read
-
-    def runner(self) -> Runner:
-        """The network, made on first use: a frame with nothing clipped never pays for it."""
-        with self._loading:
-            if self._runner is None:
-                self._runner = make_runner(self.weights, self.device)
-            return self._runner
+        self.loaded = Loaded(NAME, encoding.VERSION, options)
 
     def __call__(self, mosaic: Mosaic) -> Mosaic:
-        provenance = mosaic.provenance.adding(weights=self.label)
+        provenance = mosaic.provenance.adding(weights=self.loaded.label)
         wanted = np.asarray(mosaic.clipped.any((0, 1)))
         if not wanted.any():
             return replace(mosaic, provenance=provenance)
@@ -63,7 +42,7 @@ class DsshdrMosaic:
             )
 
         values = mosaic.values.copy()
-        for (rows, columns), log_gains in self.runner().run(features, wanted):
+        for (rows, columns), log_gains in self.loaded.runner().run(features, wanted):
             for unit, log_gain in enumerate(log_gains.reshape(4, 4, *log_gains.shape[1:])):
                 log_gain = log_gain * _network_share(solved[unit], clipped[unit], (rows, columns))
                 found = (

@@ -1,10 +1,10 @@
-"""The one training loop. It serves any network, batch source and loss."""
+"""The one training loop. It serves any network, batch source and loss, in any number of processes."""
 
 from __future__ import annotations
 
 import io
 import pickle
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -13,50 +13,57 @@ from typing import Any
 import cv2
 import msgspec
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.utils.data import DataLoader, Dataset
 
 from polcam.errors import PolcamError, reading
 from polcam.files.atomic import write_bytes
+from polcam.inference.torch_backend import in_low_precision
 from polcam.progress import Progress
+from polcam.training.objective import Objective
 from polcam.training.optimizer import Optimizer
-from polcam.training.recipe import Recipe
+from polcam.training.team import Team
 
 Scores = dict[str, dict[str, float]]  # by kind of scene, then by figure
 
 
 @dataclass(frozen=True)
 class Task:
-    """What to learn. A batch is a named tuple of tensors whose first is the network's input."""
-
     network: nn.Module
+    objective: Objective
     batches: Dataset[Any]  # indexed by step
-    loss: Callable[[Tensor, Any], Tensor]
     validation: Mapping[str, Sequence[Any]]
-    figures: Callable[[Tensor, Any], dict[str, float]]
-    data_id: str  # changes when the images do, so that a run cannot resume on others
+    inputs: dict[str, Any]  # what else a run must share with one that it resumes
 
 
-def fit(
-    task: Task, recipe: Recipe, checkpoint: Path, device: torch.device, progress: Progress
-) -> Scores:
+def fit(task: Task, checkpoint: Path, team: Team, progress: Progress) -> Scores:
     """Train `task.network` in place, from `checkpoint` if it exists, and return its last scores."""
-    network = task.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    recipe, device = task.objective.recipe, team.device
+    network = task.network.to(device)
     optimizer = Optimizer(network, recipe)
-    settings = msgspec.to_builtins(recipe) | {"images": task.data_id}
+    settings = msgspec.to_builtins(recipe) | {"network": recipe.settings()} | task.inputs
     # A run may be lengthened, or watched differently, and still be the same run.
     settings = {k: v for k, v in settings.items() if k not in ("steps", "validation")}
-    start = _resume(checkpoint, settings, network, optimizer) if checkpoint.exists() else 0
+    start = 0
+    if state := team.from_leader(lambda: _read(checkpoint, settings)):
+        network.load_state_dict(state["network"])
+        optimizer.load_state_dict(state["optimizer"])
+        start = int(state["step"])
     progress(start, recipe.steps, f"Resuming at step {start}" if start else "")
+
+    def diverged(step: int) -> PolcamError:
+        remedy = "This last good checkpoint is kept. Lower the recipe's learning_rate, and go on"
+        return PolcamError(checkpoint, f"training diverged at step {step}", remedy)
 
     def save(step: int) -> None:
         state = {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
+        if not all(tensor.isfinite().all() for tensor in network.state_dict().values()):
+            raise diverged(step)
         buffer = io.BytesIO()
         torch.save(state | {"settings": settings, "step": step}, buffer)
-        write_bytes(checkpoint, buffer.getvalue())
+        team.from_leader(lambda: write_bytes(checkpoint, buffer.getvalue()))
 
     save(start)  # an unwritable folder shows now, not hours later
-    bfloat16 = _has_bfloat16(device)
     loader = DataLoader(
         task.batches,
         batch_size=None,
@@ -65,17 +72,17 @@ def fit(
         prefetch_factor=8 if recipe.workers else None,
         worker_init_fn=_one_thread,
     )
-    losses = []
+    shared, losses = team.share(network), []
     for step, batch in enumerate(loader, start + 1):
         batch = _moved(batch, device)
-        with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
-            output = network(batch[0])
-        loss = task.loss(output, batch)
-        if not loss.isfinite():
-            cause = f"training diverged at step {step}"
-            raise PolcamError(checkpoint, cause, "Lower the recipe's learning_rate and start again")
+        torch.manual_seed(hash((recipe.seed, step, team.rank)))  # for dropout
+        with in_low_precision(device):
+            output = shared.train()(batch[0])
+        loss = task.objective.loss(output, batch)
+        losses.append(team.mean(loss))
+        if not abs(losses[-1]) < 1e12:
+            raise diverged(step)
         optimizer.step(loss, step - 1)
-        losses.append(loss.item())
         news = ""
         if step % recipe.validation.every == 0 or step == recipe.steps:
             save(step)
@@ -86,24 +93,22 @@ def fit(
 
 
 def validate(task: Task, device: torch.device) -> Scores:
-    scores = {}
+    scores, network = {}, task.network.eval()
     with torch.no_grad():
         for kind, batches in task.validation.items():
             moved = (_moved(batch, device) for batch in batches)
-            rows = [task.figures(task.network(batch[0]), batch) for batch in moved]
+            rows = [task.objective.figures(network(batch[0]), batch) for batch in moved]
             scores[kind] = {name: round(fmean(row[name] for row in rows), 4) for name in rows[0]}
     return scores
 
 
 def _summary(scores: Scores) -> str:
-    """The first figure for each kind of scene."""
-    headline = next(iter(next(iter(scores.values()))))
-    return f"{headline}: " + ", ".join(
-        f"{kind} {row[headline]:.2f}" for kind, row in scores.items()
-    )
+    return "gain_db: " + ", ".join(f"{kind} {row['gain_db']:.2f}" for kind, row in scores.items())
 
 
-def _resume(path: Path, settings: dict[str, Any], network: nn.Module, optimizer: Optimizer) -> int:
+def _read(path: Path, settings: dict[str, Any]) -> dict[str, Any] | None:
+    if not path.exists():
+        return None
     remedy = "Delete it to start again, or name another output"
     try:
         with reading(path):
@@ -111,18 +116,12 @@ def _resume(path: Path, settings: dict[str, Any], network: nn.Module, optimizer:
         changed = [key for key, value in settings.items() if state["settings"].get(key) != value]
     except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError) as error:
         raise PolcamError(path, "is a damaged checkpoint", remedy) from error
+    # A lower rate is how a run goes on after it has diverged.
+    if changed == ["learning_rate"] and settings[changed[0]] < state["settings"][changed[0]]:
+        changed = []
     if changed:
         raise PolcamError(path, f"is from a run with other {', '.join(changed)}", remedy)
-    network.load_state_dict(state["network"])
-    optimizer.load_state_dict(state["optimizer"])
-    return int(state["step"])
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware has it: emulated, it is slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
+    return dict(state)
 
 
 def _moved(batch: Any, device: torch.device) -> Any:

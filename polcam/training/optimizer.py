@@ -12,15 +12,18 @@ from polcam.training.recipe import Recipe
 
 def _as_matrix(kernel: Tensor) -> Tensor:
     """A view of a channels-last kernel with a row for each output."""
-    return kernel.permute(0, 2, 3, 1).reshape(len(kernel), -1)
+    return kernel.movedim(1, -1).reshape(len(kernel), -1)
 
 
 class Optimizer:
-    """Steps a channels-last network. The rate is a function of the step, so it needs no state."""
+    """Makes a network channels-last, and steps it. The rate is a function of the step alone."""
 
     def __init__(self, network: nn.Module, recipe: Recipe) -> None:
         self.network, self.recipe = network, recipe
-        self.kernels = [p for p in network.parameters() if p.ndim == 4][:-1]
+        kernels = [p for p in network.parameters() if p.ndim >= 4]
+        for kernel in kernels:
+            kernel.data = kernel.data.movedim(1, -1).contiguous().movedim(-1, 1)
+        self.kernels = kernels[:-1]
         rest = [p for p in network.parameters() if not any(p is k for k in self.kernels)]
         # torch's Muon takes only matrices; these share the kernels' memory.
         self.matrices = [nn.Parameter(_as_matrix(kernel.data)) for kernel in self.kernels]

@@ -14,6 +14,7 @@ from numpy.random import Generator
 from polcam.sensor.layout import Array
 from polcam.simulation import textures
 from polcam.simulation.landscape import landscape
+from polcam.simulation.polarization import polarize
 from polcam.simulation.textures import Shape, blur, log_uniform, rgb
 from polcam.training import views
 from polcam.training.still_life import lighting, still_life
@@ -29,7 +30,7 @@ def _panorama(rng: Generator, sources: Sequence[Source], shape: Shape) -> Array:
     image = _pick(rng, sources, shape, log_uniform(rng, 0.9, 4.2) * max(1, shape[0] / 640))
     if rng.random() < 0.6:
         image = views.regrade(rng, image, log_uniform(rng, 0.7, 1.7), rng.uniform(0.8, 1.2))
-    return views.polarize(rng, image, log_uniform(rng, 0.02, 0.5))
+    return polarize(rng, image, log_uniform(rng, 0.02, 0.5))
 
 
 def _matt(rng: Generator, sources: Sequence[Source], shape: Shape) -> Array:
@@ -39,7 +40,7 @@ def _matt(rng: Generator, sources: Sequence[Source], shape: Shape) -> Array:
         rng, views.regrade(rng, image, log_uniform(rng, 0.6, 2.2), rng.uniform(0.5, 1.2))
     )
     image *= lighting(rng, shape) * views.grain(rng, shape)
-    return views.polarize(rng, image, log_uniform(rng, 0.015, 0.3))
+    return polarize(rng, image, log_uniform(rng, 0.015, 0.3))
 
 
 def _print(rng: Generator, sources: Sequence[Source], shape: Shape) -> Array:
@@ -49,7 +50,7 @@ def _print(rng: Generator, sources: Sequence[Source], shape: Shape) -> Array:
         image *= views.matt(rng, _pick(rng, sources, shape, rng.uniform(1, 4))) ** rng.uniform(
             0.1, 0.6
         )
-    return views.polarize(rng, image, log_uniform(rng, 0.015, 0.3))
+    return polarize(rng, image, log_uniform(rng, 0.015, 0.3))
 
 
 def _landscape(rng: Generator, sources: Sequence[Source], shape: Shape) -> Array:

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from polcam.errors import PolcamError
-from polcam.files.exr import HDR_SUFFIXES, read_radiance
+from polcam.files.exr import HDR_SUFFIXES, read_any_exr
 from polcam.files.frames import files_in
 from polcam.simulation.landscape import landscape
 from polcam.training.views import Source
@@ -48,7 +48,7 @@ def load_sources(folder: Path | None, held_out: float) -> Sources:
 
 
 def _load(path: Path) -> Source:
-    image = read_radiance(path)
+    image = read_any_exr(path)[0].stokes[0]
     rows, columns = image.shape[:2]
     if min(rows, columns) < _LEAST_SIDE or not image.any():
         raise PolcamError(

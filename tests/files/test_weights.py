@@ -6,6 +6,7 @@ import safetensors.numpy
 import polcam
 from polcam.files.documents import read_document
 from polcam.files.weights import read_weights, shipped_weights
+from polcam.options import TRAINABLE
 from polcam.training.recipe import Recipe
 
 SHIPPED = shipped_weights("dsshdr-mosaic")
@@ -26,10 +27,12 @@ def test_bad_weights_are_never_run(tmp_path, cause):
         polcam.reconstruct(np.ones((8, 8)), None, polcam.Options(weights=path))
 
 
-def test_shipped_weights_come_from_the_shipped_recipe():
-    weights = read_weights(SHIPPED)
-    recipe = read_document(SHIPPED.with_suffix(".yaml"), Recipe, "recipe")
+@pytest.mark.parametrize("method", TRAINABLE)
+def test_shipped_weights_come_from_the_shipped_recipe(method):
+    path = shipped_weights(method)
+    weights = read_weights(path)
+    recipe = read_document(path.with_suffix(".yaml"), Recipe, "recipe")
     assert msgspec.convert(weights.description.recipe, Recipe) == recipe
     assert not set(weights.description.trained_on) & set(weights.description.held_out)
-    assert weights.sha256 in SHIPPED.with_suffix(".md").read_text(encoding="utf-8")
-    assert SHIPPED.stat().st_size <= 16e6
+    assert weights.sha256 in path.with_suffix(".md").read_text(encoding="utf-8")
+    assert path.stat().st_size <= (16e6 if path == SHIPPED else 8e6)

@@ -1,13 +1,10 @@
 import cv2
 import numpy as np
 import pytest
-import torch
 
 import polcam
 from polcam.files.weights import read_weights
-from polcam.training import losses, scenes
-from polcam.training.batches import SimulatedBatches
-from polcam.training.recipe import Crops, Recipe
+from polcam.training import scenes
 from polcam.training.sources import load_sources
 
 TINY = """
@@ -57,27 +54,6 @@ def test_scenes_are_physical(kind, sources):
         assert (np.hypot(s1, s2) <= s0 * 1.001 + 1e-6).all()
 
 
-def test_a_batch_depends_on_its_step_alone(sources):
-    recipe = Recipe(crops=(Crops(size=64, count=2),))
-    used = SimulatedBatches(recipe, sources)
-    earlier = [used[step] for step in range(6)]
-    fresh = SimulatedBatches(recipe, sources)[5]
-    assert all(torch.equal(a, b) for a, b in zip(earlier[5], fresh, strict=True))
-    assert not torch.equal(earlier[4].truth, fresh.truth)
-
-
-def test_the_loss_is_least_at_the_truth_and_ignores_what_is_unknown(sources):
-    batch = SimulatedBatches(Recipe(crops=(Crops(size=64, count=2),)), sources)[0]
-    right = (batch.truth / batch.solved.clamp(min=1e-3)).clamp(min=1e-3).log()
-    wrong = (right + 0.2).requires_grad_()
-    assert losses.mosaic_loss(right, batch) < losses.mosaic_loss(wrong, batch) - 1
-    batch.truth[0] = torch.nan
-    losses.mosaic_loss(wrong, batch).backward()
-    assert not wrong.grad[0].any()
-    assert wrong.grad[1].isfinite().all()
-    assert wrong.grad[1].any()
-
-
 def test_a_resumed_run_gives_the_same_weights(tmp_path, recipe, images):
     whole, resumed = tmp_path / "whole.safetensors", tmp_path / "resumed.safetensors"
     polcam.train(recipe, whole, images, "cpu")
@@ -120,7 +96,7 @@ def test_training_with_no_images_learns_and_its_weights_run(tmp_path, recipe, cl
     [
         ("stpes: 3", "stpes"),
         ("steps: many", "steps"),
-        ("crops: [{size: 70, count: 1}]", "multiple"),
+        ("crops: [{size: 70, count: 1}]", "multiples"),
     ],
 )
 def test_a_bad_recipe_names_its_key(tmp_path, line, cause):

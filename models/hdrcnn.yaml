@@ -1,0 +1,12 @@
+# The recipe of the shipped weights; docs/training.md explains each key.
+version: 1
+method: hdrcnn
+network: {width: 0.125}
+crops: [{size: 256, count: 8}]
+steps: 2500
+learning_rate: 3e-3
+warmup_steps: 50
+validation: {every: 1250, held_out: 0.07, count: 24, size: 512}
+scenes: {panorama: 4.5, matt: 1.5, print: 1.2, still_life: 2.3, landscape: 0.5}
+reuse: 5
+workers: 0

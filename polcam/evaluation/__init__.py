@@ -1,0 +1,1 @@
+"""Scoring methods against a truth, and the statistics of captures."""
