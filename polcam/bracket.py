@@ -12,6 +12,7 @@ from polcam.calibration.noise import fit_noise
 from polcam.calibration.response import Fit, Fitter
 from polcam.calibration.review import Reviewed, review
 from polcam.calibration.survey import survey
+from polcam.demosaicking.image import Demosaicker
 from polcam.errors import PolcamError
 from polcam.merging import mertens
 from polcam.merging.accumulator import Accumulator
@@ -36,7 +37,9 @@ def merge_bracket(folder: Path, profile: Profile, options: Options) -> StokesIma
     bracket, provenance = _reviewed(folder, profile, options)
     if options.fusion == "mertens":
         return _as_in_the_thesis(bracket, profile, provenance, options)
-    return finish(merged_mosaic(bracket, profile, provenance, options), profile, options)
+    mosaic = merged_mosaic(bracket, profile, provenance, options)
+    # A merge is ground truth, so no network touches it unless one is asked for.
+    return finish(mosaic, profile, options, Demosaicker(options, at_full="bilinear"))
 
 
 def truth_and_frames(
@@ -140,6 +143,8 @@ def merged_mosaic(
         window=surveyed.window(),
         corner=corner_of(surveyed.first, profile),
         noise=merged_noise(decoder.with_rounding(noise, surveyed.step), times[order]),
+        noise_is_known=True,
+        mono=surveyed.first.metadata.sensor == "mono",
         exposure_s=float(used_us[reference]) / 1e6,
         scale=linear.gain_scale(surveyed.first),
         provenance=provenance.warning(*_movement(merged, bracket)),
@@ -178,8 +183,13 @@ def _as_in_the_thesis(
     bracket: Reviewed, profile: Profile, provenance: Provenance, options: Options
 ) -> StokesImage:
     surveyed, decoder = bracket.survey, bracket.decoder
-    if options.exposure_s or options.white_balance:
-        cause = "its picture is not radiance, so it takes no --exposure or --white-balance"
+    if (
+        options.exposure_s
+        or options.white_balance
+        or options.demosaic
+        or options.resolution == "full"
+    ):
+        cause = "it takes no --exposure, --white-balance, --demosaic or --resolution"
         raise PolcamError("--fusion mertens", cause, "Leave them out")
     if surveyed.first.codes.size * len(surveyed.entries) > mertens.MOST_PHOTOSITES:
         cause = f"is over Mertens fusion's limit of {mertens.MOST_PHOTOSITES:,} photosites"

@@ -12,14 +12,31 @@ from polcam.errors import PolcamError
 
 PixelFormat = Literal["8", "12p", "12Packed", "16"]
 Flip = Literal["none", "x", "y", "xy"]
-Trainable = Literal["dsshdr-mosaic", "dsshdr", "dsmhdr", "hdrcnn"]
-Method = Literal[Trainable, "phdr", "none"]
+Learned = Literal["dsshdr-mosaic", "dsshdr", "dsmhdr", "hdrcnn"]
+Method = Literal[Learned, "phdr", "none"]
+Trainable = Literal[Learned, "demosaic"]
 Fusion = Literal["radiance", "mertens"]
 Extra = Literal["dolp", "aolp", "angles"]
 Backend = Literal["auto", "spinnaker", "aravis", "mock"]
 SceneKind = Literal["bracket", "snapshot", "dark"]
-View = Literal["picture", "exposure", "dolp", "aolp", "clipping"]
-TRAINABLE = get_args(Trainable)
+Sensor = Literal["colour", "mono"]  # the IMX250MYR and the IMX250MZR
+Resolution = Literal["half", "full"]
+Demosaic = Literal["learned", "bilinear", "menon"]
+View = Literal[
+    "picture",
+    "durand",
+    "reinhard",
+    "exposure",
+    "strip",
+    "stops",
+    "dolp",
+    "aolp",
+    "clipping",
+    "polarizer",
+    "glare-free",
+    "sheet",
+]
+LEARNED = get_args(Learned)
 MOST_ORDER = 10  # of a response's polynomial
 
 
@@ -45,6 +62,7 @@ class FrameOptions:
     flip: Flip | None = None  # the mirroring that the frame has been through
     black: float | None = None  # in the file's own codes
     white: float | None = None  # likewise
+    sensor: Sensor | None = None  # colour, unless the metadata says
     frame: int | None = None  # of a captured scene, counted from 0; its best exposed if None
 
     def __post_init__(self) -> None:
@@ -52,6 +70,8 @@ class FrameOptions:
             check_choice("--format", self.pixel_format, PixelFormat)
         if self.flip is not None:
             check_choice("--flip", self.flip, Flip)
+        if self.sensor is not None:
+            check_choice("--sensor", self.sensor, Sensor)
         for side in self.size or ():
             check_range("--size", side, 2)
         for distance in self.offset or ():
@@ -84,11 +104,15 @@ class Options(BracketOptions):
     method: Method = "dsshdr-mosaic"
     weights: Path | None = None  # from `polcam train`; the shipped ones if None
     save_bracket: Path | None = None  # a folder for the frames that dsmhdr predicts
+    resolution: Resolution = "half"  # one pixel a unit, or one a photosite
+    demosaic: Demosaic | None = None  # learned for a single frame at full; else bilinear
+    demosaic_weights: Path | None = None
     device: str = "cpu"  # or cuda, cuda:1, mps, auto; a GPU takes seconds to start
 
     exposure_s: float | None = None  # scale the values to this exposure
     white_balance: tuple[float, float, float] | Literal["profile"] | None = None  # R, G, B gains
     extras: tuple[Extra, ...] = ()  # further channels
+    preview: bool = False  # a picture beside each EXR
     float32: bool = False  # even where half floats would do
 
     def __post_init__(self) -> None:
@@ -96,8 +120,11 @@ class Options(BracketOptions):
         check_choice("--method", self.method, Method)
         if self.save_bracket and self.method != "dsmhdr":
             raise PolcamError("--save-bracket", "only dsmhdr predicts one", "Add --method dsmhdr")
-        if self.weights and self.method not in TRAINABLE:
+        if self.weights and self.method not in LEARNED:
             raise PolcamError("--weights", f"the method {self.method} has none", "Leave them out")
+        check_choice("--resolution", self.resolution, Resolution)
+        if self.demosaic is not None:
+            check_choice("--demosaic", self.demosaic, Demosaic)
         check_choice("--fusion", self.fusion, Fusion)
         for extra in self.extras:
             check_choice("--with", extra, Extra)

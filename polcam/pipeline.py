@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from polcam.demosaicking.half import demosaic
+from polcam.demosaicking.image import Demosaicker
 from polcam.errors import PolcamError
 from polcam.files.frames import read_frame
 from polcam.files.profiles import read_profile, session_profile
@@ -49,6 +49,7 @@ class Pipeline:
         self.options = options
         self.profile_for = profiles(options)
         self.recover = METHODS[options.method](options)
+        self.demosaic = Demosaicker(options)
 
     def of_file(self, path: Path) -> StokesImage:
         """A frame or a captured scene; for HDRCNN, an ordinary photograph too."""
@@ -63,10 +64,12 @@ class Pipeline:
         profile = self.profile_for(source)
         mosaic = self.recover(linearize(frame, profile, self.options))
         mosaic = replace(mosaic, provenance=mosaic.provenance.adding(method=self.options.method))
-        return finish(mosaic, profile, self.options)
+        return finish(mosaic, profile, self.options, self.demosaic)
 
 
-def finish(mosaic: Mosaic, profile: Profile, options: Options) -> StokesImage:
+def finish(
+    mosaic: Mosaic, profile: Profile, options: Options, demosaic: Demosaicker | None = None
+) -> StokesImage:
     """All that follows once there is an HDR mosaic."""
     mosaic = correct_optics(mosaic, profile)
     gains = profile.white_balance if options.white_balance == "profile" else options.white_balance
@@ -77,7 +80,7 @@ def finish(mosaic: Mosaic, profile: Profile, options: Options) -> StokesImage:
         raise PolcamError("--white-balance", f"the profile ({profile.name}) has none", remedy)
     if options.exposure_s:
         mosaic = _at_exposure(mosaic, options.exposure_s)
-    return demosaic(mosaic)
+    return (demosaic or Demosaicker(options))(mosaic)
 
 
 def _at_exposure(mosaic: Mosaic, seconds: float) -> Mosaic:

@@ -94,3 +94,8 @@ def inverse_of(*coefficients):
     """The encoding whose inverse response is this polynomial, from the constant up."""
     levels = np.linspace(-0.1, 1, 4000)
     return lambda x: np.interp(x, np.polyval(coefficients[::-1], levels), levels)
+
+
+def remarks(image):
+    """Its warnings, less the one that every grey scene gets."""
+    return [line for line in image.provenance.warnings if "--sensor mono" not in line]

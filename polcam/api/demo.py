@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from polcam.api.reconstruct import reconstruct
-from polcam.display.sheet import sheet
+from polcam.display.sheet import sheet, shrunk
 from polcam.display.views import render
 from polcam.errors import PolcamError
 from polcam.files.frames import read_metadata, write_frame
@@ -49,15 +49,16 @@ def demo(folder: str | Path = "polcam-demo") -> Demo:
     del scene
 
     before, after = reconstruct(frame, None, Options(method="none")), reconstruct(frame, exr)
+    left, found = (shrunk(image, 408) for image in (before, after))
     pictures = {
-        "The frame": render(before, "exposure"),
-        f"The frame at {_DARKER_STOPS} stops": render(before, "exposure", _DARKER_STOPS),
-        "The frame's DoLP": render(before, "dolp"),
-        "Reconstructed, tone-mapped": render(after, "picture"),
-        f"Reconstructed, at {_DARKER_STOPS} stops": render(after, "exposure", _DARKER_STOPS),
-        "Reconstructed DoLP": render(after, "dolp"),
+        "The frame": render(left, "exposure"),
+        f"The frame at {_DARKER_STOPS} stops": render(left, "exposure", _DARKER_STOPS),
+        "The frame's DoLP": render(left, "dolp"),
+        "Reconstructed, tone-mapped": render(found, "picture"),
+        f"Reconstructed, at {_DARKER_STOPS} stops": render(found, "exposure", _DARKER_STOPS),
+        "Reconstructed DoLP": render(found, "dolp"),
     }
-    write_picture(picture, sheet(pictures, columns=3, width=408))
+    write_picture(picture, sheet(pictures, columns=3))
     lost = after.clipped > 0
     errors = (
         np.abs(np.log2(image.stokes[0][lost] / truth[lost])).mean() for image in (before, after)

@@ -19,7 +19,7 @@ _PICTURED = 12  # scenes; each adds about 2 MB to the page
 _PUBLISHED = ("dsshdr", "dsmhdr", "hdrcnn")
 _NARROW = (
     "The shipped weights of dsshdr, dsmhdr and hdrcnn are narrow, and each had the same data and "
-    "about 8 minutes on one core. They are not the authors'. The default had over 20 times as long."
+    "about 8 minutes on one core. They are not the authors'. The default had about 17 times as long."
 )
 
 
@@ -56,7 +56,8 @@ def evaluate(
         scenes = paired_scenes(sources, Path(truth))
     if not perceptual.available():
         evaluation.notes.append('FSIM and JOD need the extra: pip install ".[metrics]".')
-    pictured, tiles = any(path.suffix.lower() == ".html" for path in reports), {}
+    pictured = any(path.suffix.lower() == ".html" for path in reports)
+    tiles: dict[str, list[report.Tile]] = {}
     for number, (name, contest) in enumerate(scenes):
         progress(number, len(scenes), "")
         try:

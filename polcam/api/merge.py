@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
+from polcam.api.results import at_once, check_results, write_result
 from polcam.batch import jobs
 from polcam.bracket import merge_bracket
-from polcam.files.atomic import check_outputs
-from polcam.files.exr import write_exr
 from polcam.options import DEFAULTS, Options
 from polcam.pipeline import profiles
 from polcam.progress import Progress, silent
@@ -24,10 +23,10 @@ def merge(
     """
     folder = Path(bracket)
     if output is not None:
-        check_outputs([Path(output)], [], ".exr")
+        check_results([Path(output)], [], options)
     image = merge_bracket(folder, profiles(options)(folder), options)
     if output is not None:
-        write_exr(output, image, options.extras, options.float32)
+        write_result(Path(output), image, options)
     return image
 
 
@@ -43,10 +42,11 @@ def merge_many(
     """
     planned = jobs.plan([Path(path) for path in inputs], Path(output), ".exr", None)
     profile_for = profiles(options)
+    check_results([job.output for job in planned], (job.source for job in planned), options)
 
     def work(job: jobs.Job) -> tuple[str, ...]:
         image = merge_bracket(job.source, profile_for(job.source), options)
-        write_exr(job.output, image, options.extras, options.float32)
+        write_result(job.output, image, options)
         return image.provenance.warnings
 
-    return jobs.run(planned, work, progress)
+    return jobs.run(planned, work, progress, at_once(options))

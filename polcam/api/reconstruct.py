@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from polcam.api.results import at_once, check_results, write_result
 from polcam.batch import jobs
-from polcam.files.atomic import check_outputs
-from polcam.files.exr import write_exr
 from polcam.files.frames import FRAME_SUFFIXES, frame_of
 from polcam.files.rasters import PICTURE_SUFFIXES
 from polcam.options import DEFAULTS, Options
@@ -28,11 +27,11 @@ def reconstruct(
     """
     path = Path(source) if isinstance(source, str | Path) else None
     if output is not None:
-        check_outputs([Path(output)], [path] if path else [], ".exr")
+        check_results([Path(output)], [path] if path else [], options)
     pipeline = Pipeline(options)
     image = pipeline.of_file(path) if path else pipeline(frame_of(np.asarray(source), options))
     if output is not None:
-        write_exr(output, image, options.extras, options.float32)
+        write_result(Path(output), image, options)
     return image
 
 
@@ -51,10 +50,11 @@ def reconstruct_many(
     )
     planned = jobs.plan([Path(path) for path in inputs], Path(output), ".exr", suffixes)
     pipeline = Pipeline(options)
+    check_results([job.output for job in planned], (job.source for job in planned), options)
 
     def work(job: jobs.Job) -> tuple[str, ...]:
         image = pipeline.of_file(job.source)
-        write_exr(job.output, image, options.extras, options.float32)
+        write_result(job.output, image, options)
         return image.provenance.warnings
 
-    return jobs.run(planned, work, progress)
+    return jobs.run(planned, work, progress, at_once(options))

@@ -15,15 +15,16 @@ from polcam.files.atomic import check_outputs
 from polcam.files.documents import read_document
 from polcam.files.weights import Description, Weights, shipped_weights, write_weights
 from polcam.inference.export import export_graph
+from polcam.inference.loading import weights_for
 from polcam.networks.base import Network
 from polcam.networks.catalogue import build
 from polcam.options import DEFAULTS, Options
 from polcam.progress import Progress, silent
-from polcam.snapshot.loading import weights_for
 from polcam.training import mosaic, published
 from polcam.training import recipe as recipes
 from polcam.training.batches import Batches, validation_batches
 from polcam.training.captures import load_captures
+from polcam.training.demosaicking import DemosaickingObjective
 from polcam.training.loop import Scores, Task, fit
 from polcam.training.objective import Objective
 from polcam.training.recipe import Recipe
@@ -32,6 +33,7 @@ from polcam.training.team import joined
 
 OBJECTIVES: dict[str, type[Objective]] = {
     "dsshdr-mosaic": mosaic.MosaicObjective,
+    "demosaic": DemosaickingObjective,
     "dsshdr": published.Dsshdr,
     "dsmhdr": published.Dsmhdr,
     "hdrcnn": published.Hdrcnn,
@@ -63,6 +65,9 @@ def train(
         start = weights_for(plan.method, OBJECTIVES[plan.method].ENCODING, start_from)
         plan = _with_network_of(start, plan, path)
     check_outputs([output], [path, *map(Path, filter(None, [start_from]))], ".safetensors")
+    if captures and plan.method == "demosaic":
+        cause = "they hold no truth at full resolution"
+        raise PolcamError("--captures", cause, "Train the demosaicker with --images")
     objective = OBJECTIVES[plan.method](plan)
     with writing(output):
         output.parent.mkdir(parents=True, exist_ok=True)
@@ -103,7 +108,7 @@ def train(
         encoding=objective.ENCODING,
         network=plan.settings(),
         recipe=msgspec.to_builtins(plan),
-        started_from=start and start.sha256,
+        started_from=start.sha256 if start else None,
         trained_on=tuple(sorted(seen)),
         held_out=tuple(sorted({*sources.validation_names, *own.validation_names} - seen)),
         validation=scores,
@@ -120,17 +125,18 @@ def train(
 
 def _with_network_of(start: Weights, plan: Recipe, path: Path) -> Recipe:
     network = msgspec.convert(start.description.network, recipes.Network)
+    theirs = network.given()
     for key, value in plan.network.given().items():
-        if value != network.given()[key]:
-            cause = f"its network has {key} {value}, but the starting weights have {network.given()[key]}"
+        if value != theirs[key]:
+            cause = f"its network has {key} {value}, but the starting weights have {theirs[key]}"
             raise PolcamError(path, cause, "Take `network` out of the recipe")
     return replace(plan, network=network)
 
 
 def _check_sizes(network: Network, objective: Objective, path: Path) -> None:
-    plan, multiple = objective.recipe, max(network.stride * objective.PHOTOSITES, 16)
+    plan, multiple = objective.recipe, max(network.stride * objective.PHOTOSITES, 32)
     if any(size % multiple for size in (plan.validation.size, *(c.size for c in plan.crops))):
-        cause = f"the sizes of its crops and validation must be multiples of {multiple} for this network"
+        cause = f"for this network, its sizes must be multiples of {multiple}"
         raise PolcamError(path, cause, "Change them")
     normalised = any(isinstance(layer, torch.nn.BatchNorm2d) for layer in network.modules())
     if normalised and any(c.count == 1 and c.size == multiple for c in plan.crops):

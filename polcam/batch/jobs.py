@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from polcam.errors import PolcamError
-from polcam.files.atomic import check_outputs
 from polcam.files.frames import FRAME_SUFFIXES, files_in
 from polcam.files.scenes import is_scene, is_session, read_scene, scenes_in
 from polcam.progress import Progress
-from polcam.threads import THREADS
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,6 @@ def plan(
                 f"has the same stem as {first.source}, so both would be written to {first.output}"
             )
             raise PolcamError(job.source, cause, "Rename one, or give each its own call")
-    check_outputs((job.output for job in jobs), sources, suffix)
     return jobs
 
 
@@ -100,7 +97,7 @@ def _sources(path: Path, kinds: tuple[str, ...] | None) -> list[Path]:
 
 
 def run(
-    jobs: Sequence[Job], work: Callable[[Job], tuple[str, ...]], progress: Progress
+    jobs: Sequence[Job], work: Callable[[Job], tuple[str, ...]], progress: Progress, threads: int
 ) -> list[Outcome]:
     """Do each job, going on past bad files. `work` returns its warnings."""
 
@@ -115,7 +112,7 @@ def run(
 
     outcomes = []
     progress(0, len(jobs), "")
-    pool = ThreadPoolExecutor(THREADS)
+    pool = ThreadPoolExecutor(threads)
     try:
         for outcome in pool.map(attempt, jobs):
             outcomes.append(outcome)

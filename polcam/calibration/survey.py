@@ -15,6 +15,7 @@ from polcam.errors import PolcamError
 from polcam.files.brackets import Entry, list_bracket, salvaged
 from polcam.files.frames import load_frame
 from polcam.options import BracketOptions
+from polcam.radiometry.colours import check_colours
 from polcam.radiometry.defects import Repair
 from polcam.radiometry.patches import Patches
 from polcam.sensor import layout, packing
@@ -91,6 +92,9 @@ def survey(folder: Path, options: BracketOptions) -> Survey:
     )
     sites = np.stack([sketch.sites for sketch in sketches])
     entries = tuple(sketch.entry for sketch in sketches)
+    middle = int(np.abs(mean.mean((1, 2, 3)) - 0.25 * first.white).argmin())
+    named = dataclasses.replace(first, name=entries[middle].path.name)
+    warnings += check_colours(named, mean[middle], high[middle])
     step, count = _step(first, sites), sketches[0].patches.sites
     return Survey(folder, entries, first, times, mean, low, high, count, sites, step, (*warnings,))
 
@@ -117,6 +121,7 @@ def _format(frame: Frame) -> dict[str, object]:
         "gain (dB)": round(metadata.gain_db or 0, 1),
         "black level": frame.black,
         "camera": metadata.serial,
+        "sensor": metadata.sensor,
     }
 
 

@@ -12,12 +12,15 @@ from contextlib import suppress
 from polcam.camera.nodes import Link, Settings
 from polcam.camera.plans import Plan
 from polcam.errors import PolcamError
-from polcam.options import PixelFormat
+from polcam.options import PixelFormat, Sensor
 from polcam.sensor import packing
 from polcam.sensor.frame import Metadata
 from polcam.sensor.layout import FULL_SHAPE
 
-_MOSAIC_FORMAT = re.compile(r"(?:Polarized)?Bayer(RG|BG)(?:Polarized)?(8|16|12|12p|12Packed)")
+_MOSAIC_FORMATS = {
+    "colour": re.compile(r"(?:Polarized)?Bayer(RG|BG)(?:Polarized)?(8|16|12|12p|12Packed)"),
+    "mono": re.compile(r"(?:Polarized|(?:Polarized?)?Mono)()(8|16|12|12p|12Packed)"),
+}
 # By the end of a format's name, best first: how its bytes are laid out, and its white.
 _DEPTHS: dict[str, tuple[PixelFormat, int]] = {
     "8": ("8", 255),
@@ -63,7 +66,7 @@ def clean(settings: Settings, plan: Plan) -> tuple[Metadata, list[str]]:
     # Cameras start at 10 bits whatever their pixel format.
     settings.choose("AdcBitDepth", "Bit12")
     settings.choose("SensorBitDepth", "Bpp12")
-    colours, (pixel_format, white) = _format(settings, plan.bits)
+    colours, (pixel_format, white) = _format(settings, plan.sensor, plan.bits)
     settings.choose("ExposureAuto", "Off")
     settings.choose("ExposureMode", "Timed")
     gain_db = _gain(settings, plan.gain_db)
@@ -83,7 +86,8 @@ def clean(settings: Settings, plan: Plan) -> tuple[Metadata, list[str]]:
         pixel_format=pixel_format,
         size=plan.region[2:],
         offset=plan.region[:2],
-        colours="RGGB" if colours == "RG" else "BGGR",
+        sensor=plan.sensor,
+        colours="BGGR" if colours == "BG" else "RGGB",
         black=None if black_share is None else round(black_share * white, 2),
         white=white,
         gain_db=gain_db,
@@ -120,16 +124,19 @@ def _wake(link: Link) -> None:
             )
 
 
-def _format(settings: Settings, bits: int) -> tuple[str, tuple[PixelFormat, int]]:
+def _format(settings: Settings, sensor: Sensor, bits: int) -> tuple[str, tuple[PixelFormat, int]]:
     offered = settings.link.entries("PixelFormat")
+    # A colour camera makes its Mono formats by mixing photosites, which destroys the mosaic.
+    if sensor == "mono" and any("Bayer" in name and "Polarized" in name for name in offered):
+        raise PolcamError("camera", "it has the colour sensor", "Leave --sensor out")
     matches = [
-        m for m in map(_MOSAIC_FORMAT.fullmatch, offered) if m and (m[2] == "8") == (bits == 8)
+        m
+        for m in map(_MOSAIC_FORMATS[sensor].fullmatch, offered)
+        if m and (m[2] == "8") == (bits == 8)
     ]
     if not matches:
-        cause = f"it has no {bits}-bit colour mosaic format among {', '.join(offered)}"
-        raise PolcamError(
-            "camera", cause, "Try the other --bits; monochrome cameras are not supported"
-        )
+        cause = f"it has no {bits}-bit {sensor} mosaic format among {', '.join(offered)}"
+        raise PolcamError("camera", cause, "Try the other --bits or --sensor")
     # The plain names come first: they are the ones known to deliver the whole mosaic.
     best = min(matches, key=lambda m: (m[1] != "RG", list(_DEPTHS).index(m[2]), len(m[0])))
     settings.put("PixelFormat", best[0])

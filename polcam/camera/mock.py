@@ -58,7 +58,9 @@ class MockCamera:
         self._frames, self._clock_us, self._last_us = 0, 0.0, 5000.0
 
     def configure(self, plan: Plan) -> Setup:
-        self._camera = VirtualCamera(plan.bits, plan.gain_db, plan.black_percent / 100)
+        self._camera = VirtualCamera(
+            plan.bits, plan.gain_db, plan.black_percent / 100, mono=plan.sensor == "mono"
+        )
         light = layout.join(self._camera.sample(on_sensor(self._scene, plan.region)))
         self._light_per_us = light * np.float32(0 if plan.kind == "dark" else 1e-3)
         white = 255 if plan.bits == 8 else packing.WHITE_LEFT_ALIGNED
@@ -69,6 +71,7 @@ class MockCamera:
             offset=plan.region[:2],
             black=round(self._camera.black * white, 2),
             white=white,
+            sensor=plan.sensor,
             gain_db=plan.gain_db,
             camera="polcam mock",
             serial="mock",

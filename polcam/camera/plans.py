@@ -6,7 +6,7 @@ import math
 from typing import Literal
 
 from polcam.errors import PolcamError
-from polcam.options import SceneKind, check_choice, check_range
+from polcam.options import SceneKind, Sensor, check_choice, check_range
 from polcam.sensor.frame import Record
 from polcam.sensor.layout import FULL_SHAPE, PERIOD
 
@@ -28,6 +28,7 @@ class Plan(Record, frozen=True, kw_only=True):
     meter: bool = False  # pick a snapshot's exposure, or extend a bracket until it covers the scene
     meter_limit_us: float = 1e6  # the longest exposure that metering or extending may add
     retakes: int = 2  # of a bracket whose pixels contradict its exposures
+    sensor: Sensor = "colour"
     bits: int = 12
     gain_db: float = 0.0
     black_percent: float = 2.0  # over zero, so that noise in the dark is not cut off
@@ -40,6 +41,7 @@ class Plan(Record, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         check_choice("kind", self.kind, SceneKind)
+        check_choice("sensor", self.sensor, Sensor)
         check_range("count", self.count, 1, MOST_FRAMES)
         check_range("number of exposures", len(self.exposures_us), 0, MOST_FRAMES)
         check_range("ratio", self.ratio, 1.05, 16)

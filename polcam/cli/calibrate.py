@@ -67,6 +67,7 @@ def calibrate(
     flip: p.Flip = None,
     black: p.Black = None,
     white: p.White = None,
+    sensor: p.Sensor = None,
 ) -> None:
     """Measure the camera's response, levels, noise, defects and polarizers."""
     options = CalibrationOptions(**p.given_for(CalibrationOptions, locals()))

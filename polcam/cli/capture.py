@@ -14,7 +14,7 @@ import polcam
 from polcam.cli import console
 from polcam.cli import parameters as p
 from polcam.errors import PolcamError
-from polcam.options import Backend
+from polcam.options import Backend, Sensor
 
 if TYPE_CHECKING:
     from polcam.camera.recorder import Captured
@@ -64,6 +64,9 @@ def capture(
         float | None, _time(_RUNS, "Between scenes, such as 30s.", "--interval")
     ] = None,
     on_key: Annotated[bool | None, p.option(_RUNS, "A scene each time Enter is pressed.")] = None,
+    sensor: Annotated[
+        Sensor | None, p.option(_CAMERA, "colour by default.", case_sensitive=False)
+    ] = None,
     bits: Annotated[int | None, p.option(_CAMERA, "8, or 12 by default.")] = None,
     gain_db: Annotated[float | None, p.option(_CAMERA, "In dB; 0 by default.", "--gain")] = None,
     black_percent: Annotated[

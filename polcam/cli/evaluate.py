@@ -53,6 +53,7 @@ def evaluate(
     flip: p.Flip = None,
     black: p.Black = None,
     white: p.White = None,
+    sensor: p.Sensor = None,
 ) -> None:
     """Compare the methods, your own weights or other tools against a truth."""
     options = p.options_of(locals())
@@ -100,6 +101,7 @@ def analyze(
     flip: p.Flip = None,
     black: p.Black = None,
     white: p.White = None,
+    sensor: p.Sensor = None,
 ) -> None:
     """Give the distribution of DoLP, the range that the polarizers add, and how units clip."""
     options = p.options_of(locals())

@@ -23,6 +23,7 @@ def info(
     flip: p.Flip = None,
     black: p.Black = None,
     white: p.White = None,
+    sensor: p.Sensor = None,
 ) -> None:
     """Say what a file or a capture holds, and check that it is intact."""
     report = polcam.info(path, p.options_of(locals()))

@@ -21,6 +21,10 @@ def merge(
         Path, typer.Option("--output", "-o", help="An EXR; for several brackets, a folder.")
     ],
     calib: p.Calib = None,
+    resolution: p.Resolution = "half",
+    demosaic: p.Demosaic = None,
+    demosaic_weights: p.DemosaicWeights = None,
+    preview: p.Preview = False,
     exposures_s: p.Exposures = None,
     trust_exposures: Annotated[
         bool, typer.Option("--trust-exposures", help="Keep labels that the pixels contradict.")
@@ -40,6 +44,7 @@ def merge(
     flip: p.Flip = None,
     black: p.Black = None,
     white: p.White = None,
+    sensor: p.Sensor = None,
 ) -> None:
     """Merge brackets into measured HDR radiance and polarization."""
     options = p.options_of(locals())

@@ -97,11 +97,25 @@ Offset = Annotated[
 ]
 Flip = Annotated[options.Flip | None, _frame(case_sensitive=False, help="Mirroring to undo.")]
 Black = Annotated[float | None, _frame(help="Black level, in the file's own codes.")]
+Sensor = Annotated[
+    options.Sensor | None, _frame(case_sensitive=False, help="colour, unless the metadata says.")
+]
 White = Annotated[float | None, _frame(help="White level, in the file's own codes.")]
 
 Method = Annotated[
     options.Method, typer.Option(case_sensitive=False, help="How to recover clipped light.")
 ]
+Resolution = Annotated[
+    options.Resolution, typer.Option(case_sensitive=False, help="One pixel a unit, or a photosite.")
+]
+Demosaic = Annotated[
+    options.Demosaic | None,
+    typer.Option(
+        case_sensitive=False, help="By default learned for one frame at full, else bilinear."
+    ),
+]
+DemosaicWeights = Annotated[Path | None, typer.Option(help="For the learned demosaicker.")]
+Preview = Annotated[bool, typer.Option("--preview", help="Write a picture beside each EXR.")]
 Weights = Annotated[Path | None, typer.Option(help="Weights from `polcam train`.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Exposure = Annotated[

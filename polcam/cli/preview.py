@@ -15,13 +15,16 @@ from polcam.options import View
 
 def preview(
     file: Annotated[
-        Path, typer.Argument(help="An EXR from polcam, or a frame to reconstruct first.")
+        Path, typer.Argument(help="An EXR from any tool, or a frame to reconstruct first.")
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="A PNG or JPEG.")],
     view: Annotated[View, typer.Option(case_sensitive=False, help="What to show.")] = "picture",
-    stops: Annotated[float, typer.Option(help="Brighten the picture or exposure view.")] = 0.0,
+    stops: Annotated[float, typer.Option(help="Brighten the views of light.")] = 0.0,
+    angle: Annotated[float, typer.Option(help="Of the polarizer view, in degrees.")] = 0.0,
     method: p.Method = "dsshdr-mosaic",
     calib: p.Calib = None,
+    resolution: p.Resolution = "half",
+    demosaic: p.Demosaic = None,
     white_balance: p.WhiteBalance = None,
     weights: p.Weights = None,
     device: p.Device = "cpu",
@@ -31,7 +34,8 @@ def preview(
     flip: p.Flip = None,
     black: p.Black = None,
     white: p.White = None,
+    sensor: p.Sensor = None,
 ) -> None:
-    """Draw a tone-mapped picture, a plain exposure, DoLP, AoLP or the clipping map."""
-    polcam.preview(file, output, view, stops, p.options_of(locals()))
+    """Draw a picture, DoLP, AoLP, a virtual polarizer, or a sheet of every view."""
+    polcam.preview(file, output, view, stops, p.options_of(locals()), angle)
     console.result(output)

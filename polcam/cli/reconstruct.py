@@ -21,6 +21,10 @@ def reconstruct(
     ],
     method: p.Method = "dsshdr-mosaic",
     calib: p.Calib = None,
+    resolution: p.Resolution = "half",
+    demosaic: p.Demosaic = None,
+    demosaic_weights: p.DemosaicWeights = None,
+    preview: p.Preview = False,
     weights: p.Weights = None,
     save_bracket: Annotated[
         Path | None, typer.Option(help="A folder for the 17 pictures that dsmhdr predicts.")
@@ -37,6 +41,7 @@ def reconstruct(
     flip: p.Flip = None,
     black: p.Black = None,
     white: p.White = None,
+    sensor: p.Sensor = None,
 ) -> None:
     """Recover HDR radiance and polarization from single overexposed frames."""
     options = p.options_of(locals())

@@ -38,6 +38,7 @@ def train(
     flip: p.Flip = None,
     black: p.Black = None,
     white: p.White = None,
+    sensor: p.Sensor = None,
 ) -> None:
     """Train a network from a recipe. The same command resumes an interrupted run."""
     options = p.options_of(locals())

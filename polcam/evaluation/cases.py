@@ -15,7 +15,7 @@ from polcam.files.collections import Item
 from polcam.files.edpol import as_bracket
 from polcam.files.exr import read_any_exr
 from polcam.files.frames import frame_of
-from polcam.options import FrameOptions, Options
+from polcam.options import FrameOptions, Options, Sensor
 from polcam.pipeline import finish
 from polcam.radiometry.linear import linearize
 from polcam.sensor import layout
@@ -37,7 +37,7 @@ class Case:
 def case_of(item: Item, clipped: float, profile: Profile, options: Options) -> Case:
     """`clipped` is the share of photosites that the frame should lose."""
     if item.kind == "hdr":
-        return _simulated(item.path, clipped)
+        return _simulated(item.path, clipped, options.sensor or "colour")
     if item.kind == "frame":
         remedy = "Give its bracket, or an HDR image"
         raise PolcamError(item.path, "is a single frame, so it has no truth", remedy)
@@ -48,11 +48,11 @@ def case_of(item: Item, clipped: float, profile: Profile, options: Options) -> C
     return Case(frame, profile, finish(merged, profile, Options()))
 
 
-def _simulated(path: Path, clipped: float) -> Case:
+def _simulated(path: Path, clipped: float, sensor: Sensor) -> Case:
     """One pixel is one photosite. An image with no polarization is given a plausible one."""
     image, polarized = read_any_exr(path)
     rows, columns = (side // layout.PERIOD * layout.PERIOD for side in image.clipped.shape)
-    scene, camera = image.stokes[:, :rows, :columns], VirtualCamera()
+    scene, camera = image.stokes[:, :rows, :columns], VirtualCamera(mono=sensor == "mono")
     if not scene[0].any():
         raise PolcamError(path, "is black or tiny", "Give an HDR image of a scene")
     # Seeded by its content, a scene is the same under any name.
@@ -62,6 +62,6 @@ def _simulated(path: Path, clipped: float) -> Case:
     light = camera.sample(scene)
     light /= np.quantile(light[light > 0], 1 - clipped)
     codes = layout.join(camera.record(light, rng))
-    frame = linearize(frame_of(codes, FrameOptions(white=camera.top_code, black=0)))
+    frame = linearize(frame_of(codes, FrameOptions(white=camera.top_code, black=0, sensor=sensor)))
     truth = dataclasses.replace(frame, values=light, clipped=np.zeros_like(frame.clipped))
     return Case(frame, NO_PROFILE, finish(truth, NO_PROFILE, Options()))

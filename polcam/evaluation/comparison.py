@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +17,12 @@ from polcam.files.collections import Item
 from polcam.files.exr import HDR_SUFFIXES, read_any_exr
 from polcam.files.frames import files_in
 from polcam.files.weights import read_weights, shipped_weights
-from polcam.options import TRAINABLE, Method, Options
+from polcam.options import LEARNED, Method, Options
 from polcam.pipeline import METHODS, finish, profiles
 from polcam.polarimetry.stokes import angles_of, stokes_of
 from polcam.sensor.images import Flag, Mosaic, StokesImage
 from polcam.sensor.layout import Array
-from polcam.snapshot.published import to_image
+from polcam.snapshot.published import clipped_image
 
 _LEAST_SIDE = 16  # pixels, for SSIM's window
 
@@ -60,8 +61,9 @@ def _mark(name: str) -> str:
 
 
 def _entrant(label: str, options: Options) -> _Entrant:
-    recover, seen = METHODS[options.method](options), ()
-    if options.method in TRAINABLE:
+    recover = METHODS[options.method](options)
+    seen: tuple[str, ...] = ()
+    if options.method in LEARNED:
         seen = read_weights(
             options.weights or shipped_weights(options.method)
         ).description.trained_on
@@ -78,6 +80,8 @@ def method_scenes(
     entrants = [_entrant(m, replace(options, method=m)) for m in dict.fromkeys(["none", *methods])]
     for path in dict.fromkeys(weights):
         method = read_weights(path).description.method
+        if method == "demosaic":
+            raise PolcamError(path, "holds weights for demosaicking", "Give an HDR method's")
         name = path.name if [other.name for other in weights].count(path.name) == 1 else path
         entrants.append(
             _entrant(f"{method} ({name})", replace(options, method=method, weights=path))
@@ -88,7 +92,7 @@ def method_scenes(
         case = case_of(item, clipped, profile_for(item.path), options)
         mark = _mark(item.name if item.kind == "hdr" else item.identity())
         rows, columns = case.frame.window
-        lost = to_image(case.frame.clipped.any(1).astype(np.float32))[:, rows, columns] > 0
+        lost = clipped_image(case.frame.clipped)[:, rows, columns]
         attempts = (
             Attempt(
                 e.label,
@@ -104,7 +108,7 @@ def method_scenes(
 
     names = [item.name for item in items]
     return [
-        (name if names.count(name) == 1 else str(item.path), lambda item=item: contest(item))
+        (name if names.count(name) == 1 else str(item.path), partial(contest, item))
         for name, item in zip(names, items, strict=True)
     ]
 
@@ -127,8 +131,6 @@ def paired_scenes(results: Sequence[Path], truth: Path) -> list[Scene]:
 
     def contest(path: Path) -> Contest:
         true, polarized = read_any_exr(path)
-        if not polarized:  # without S0's factor of two, white is at 1
-            true = replace(true, stokes=2 * true.stokes)
         attempts = [_foreign(_result_for(path, result), result, true) for result in results]
         # A result that knows its exposure tells where the frame clipped.
         if exposure_s := next(filter(None, (a.image.exposure_s for a in attempts)), None):
@@ -148,7 +150,7 @@ def paired_scenes(results: Sequence[Path], truth: Path) -> list[Scene]:
             true, _scorer(path, true, angles.max(0) > 1, polarized), iter([none, *attempts])
         )
 
-    return [(path.name, lambda path=path: contest(path)) for path in truths]
+    return [(path.name, partial(contest, path)) for path in truths]
 
 
 def _result_for(truth: Path, result: Path) -> Path:

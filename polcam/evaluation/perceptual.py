@@ -41,7 +41,7 @@ def fsim(found: Array, truth: Array) -> float:
 
 
 def visibility(found: Array, truth: Array) -> tuple[float, Array]:
-    """From RGB in cd/m^2: quality in JOD, where 10 is no visible difference, and a map in [0, 1]."""
+    """From RGB in cd/m^2: JOD, where 10 is no visible difference, and a map in [0, 1]."""
     jod, details = _libraries()[2].predict(found.astype("f4"), truth.astype("f4"), dim_order="HWC")
     return float(jod), np.asarray(details["heatmap"].float().cpu()).reshape(truth.shape[:2]).clip(
         0, 1

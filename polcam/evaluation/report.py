@@ -42,7 +42,7 @@ class Tile:
 def crop_of(lost: Array) -> tuple[slice, slice]:
     """The window that is nearest to half clipped, which shows both a highlight and its surround."""
     height, width = (min(side, _CROP) for side in lost.shape[:2])
-    shares = cv2.blur(lost.any(-1).astype(np.float32), (width, height), anchor=(0, 0))
+    shares = cv2.blur(np.asarray(lost.any(-1), np.float32), (width, height), anchor=(0, 0))
     shares = shares[: len(lost) - height + 1, : lost.shape[1] - width + 1]
     top, left = np.unravel_index(np.abs(shares - 0.45).argmin(), shares.shape)
     return slice(top, top + height), slice(left, left + width)

@@ -1,4 +1,4 @@
-"""The EdPolCommunity data set (Ting 2021): an sRGB-encoded colour PNG for each exposure and angle."""
+"""The EdPolCommunity data set (Ting 2021): an sRGB PNG for each exposure and angle."""
 
 from __future__ import annotations
 

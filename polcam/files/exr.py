@@ -20,7 +20,7 @@ from polcam.files.atomic import write_bytes
 from polcam.files.rasters import check_pixels
 from polcam.options import Extra
 from polcam.polarimetry.stokes import angles_of, aolp, dolp
-from polcam.sensor.images import Provenance, StokesImage
+from polcam.sensor.images import Flag, Provenance, StokesImage
 from polcam.sensor.layout import ANGLES_DEG, COLOURS, Array
 from polcam.threads import THREADS
 
@@ -164,9 +164,12 @@ def read_any_exr(path: Path) -> tuple[StokesImage, bool]:
         layers = [np.dstack([channels[name] for name in layer]) for layer in names]
     stokes = np.zeros((3, *layers[0].shape), np.float32)
     stokes[: len(layers)] = np.nan_to_num(layers)
+    if len(layers) == 1:  # plain RGB has white at 1, where S0 has it at 2
+        stokes[0] = 2 * np.minimum(stokes[0], 1e30)
     np.maximum(stokes[0], 0, out=stokes[0])
     nothing = np.zeros(stokes.shape[1:3], np.uint8)
-    return StokesImage(stokes, nothing, nothing, header.get("expTime")), len(layers) == 3
+    flags = nothing + np.uint8(Flag.POLARIZATION_UNKNOWN * (len(layers) == 1))
+    return StokesImage(stokes, nothing, flags, header.get("expTime")), len(layers) == 3
 
 
 def _read_hdr(path: Path) -> Array:

@@ -150,7 +150,7 @@ def frame_of(codes: Array, options: FrameOptions) -> Frame:
 
 
 def _overridden(metadata: Metadata, options: FrameOptions) -> Metadata:
-    names = ("pixel_format", "size", "offset", "flip", "black", "white")
+    names = ("pixel_format", "size", "offset", "flip", "black", "white", "sensor")
     given = {name: getattr(options, name) for name in names}
     return replace(metadata, **{name: value for name, value in given.items() if value is not None})
 

@@ -7,15 +7,16 @@ import numpy as np
 
 from polcam.sensor.layout import ANGLE_SITES, UNIT_COLOURS, UNITS, Array
 
-# A photosite is half a pitch from its unit's centre and four from the next of its kind.
-_TOWARDS_CENTRE = np.array([[0, 7, 1], [1, 7, 0]], np.float32) / 8
 
+def centred(unit: Array, pitch: int) -> Array:
+    """Four angle planes, (4, rows, columns), each moved half a photosite to its unit's centre.
 
-def centred(unit: Array) -> Array:
-    """One unit's four angle planes, (4, rows, columns), each moved to the unit's centre."""
+    `pitch` is the photosites from one of a plane to the next.
+    """
+    towards = np.array([[0, 2 * pitch - 1, 1], [1, 2 * pitch - 1, 0]], np.float32) / (2 * pitch)
     moved = np.empty_like(unit)
     for source, target, (row, column) in zip(unit, moved, ANGLE_SITES, strict=True):
-        across, down = _TOWARDS_CENTRE[column], _TOWARDS_CENTRE[row]
+        across, down = towards[column], towards[row]
         cv2.sepFilter2D(source, -1, across, down, target, borderType=cv2.BORDER_REPLICATE)
     return moved
 

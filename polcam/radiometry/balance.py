@@ -7,6 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from polcam.errors import PolcamError
 from polcam.sensor.images import Mosaic
 from polcam.sensor.layout import UNIT_COLOURS
 
@@ -15,6 +16,8 @@ _FADE = 6.0  # periods over which the colour of the surround gives way to neutra
 
 def white_balance(mosaic: Mosaic, gains: tuple[float, float, float]) -> Mosaic:
     """Apply R, G and B gains. Where every photosite clipped, they alone would tint a lamp pink."""
+    if mosaic.mono:
+        raise PolcamError("--white-balance", "the sensor is monochrome", "Leave it out")
     unit_gains = np.array([gains[colour] for colour in UNIT_COLOURS], np.float32)
     values = mosaic.values * unit_gains.reshape(4, 1, 1, 1)
     burnt = np.asarray(mosaic.clipped.all((0, 1)))

@@ -6,8 +6,10 @@ from msgspec.structs import asdict
 
 from polcam.options import DEFAULTS, FrameOptions
 from polcam.radiometry import levels
+from polcam.radiometry.colours import check_colours
 from polcam.radiometry.decoding import Decoder
 from polcam.radiometry.defects import Repair, corner_of
+from polcam.radiometry.patches import Patches
 from polcam.radiometry.validity import check_profile
 from polcam.sensor import layout
 from polcam.sensor.frame import Frame
@@ -26,6 +28,8 @@ def linearize(
     extended, window = layout.whole_periods(repair(frame.codes), frame.phase)
     codes = layout.split(extended)
     tops, corrections, warnings = _inspect(frame, codes, profile)
+    patches = Patches.of(extended)
+    warnings += check_colours(frame, patches.mean, patches.high)
     decoder = Decoder(stated_response(frame, profile, options), frame.white, tops)
     values, clipped = decoder.planes(codes)
 
@@ -42,6 +46,8 @@ def linearize(
         window=window,
         corner=corner_of(frame, profile),
         noise=decoder.with_rounding(stated_noise(frame, profile), frame.step),
+        noise_is_known=bool(profile.noise) or frame.metadata.gain_db is not None,
+        mono=frame.metadata.sensor == "mono",
         exposure_s=exposure_us and real_exposure_us(exposure_us, profile.exposure_offset_us) / 1e6,
         scale=gain_scale(frame),
         provenance=provenance.warning(*warnings),
@@ -73,7 +79,7 @@ def stated_noise(frame: Frame, profile: Profile) -> Noise:
 
 
 def provenance_of(frame: Frame, profile: Profile) -> Provenance:
-    about = {name: getattr(frame.metadata, name) for name in ("time", "camera", "serial")}
+    about = {name: getattr(frame.metadata, name) for name in ("time", "camera", "serial", "sensor")}
     about |= asdict(frame.labels) | {"tags": ", ".join(frame.labels.tags)}
     about["simulated"] = frame.metadata.simulated and "yes"
     facts = {"source": frame.name, "profile": profile.name}

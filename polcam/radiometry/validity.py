@@ -16,6 +16,7 @@ def settings_of(frame: Frame, options: FrameOptions) -> Settings:
     stated = frame.metadata.black is not None and options.black is None
     top, left = frame.origin or (0, 0)
     return Settings(
+        sensor=frame.metadata.sensor or "colour",
         gain_db=frame.metadata.gain_db,
         bits=8 if frame.white <= 255 and frame.codes.itemsize == 1 else 12,
         black=round(frame.black / frame.white, 5) if stated else None,
@@ -36,6 +37,10 @@ def check_profile(profile: Profile, frame: Frame, options: FrameOptions) -> None
     serial = frame.metadata.serial
     if profile.serial and serial and profile.serial.casefold() != serial.casefold():
         raise refuse(f"is for the camera with serial {profile.serial}, not {serial}")
+    if then.sensor and then.sensor != now.sensor:
+        raise refuse(
+            f"is for the {then.sensor} sensor", f"Give --sensor {then.sensor}, if it is that"
+        )
     if _differ(then.gain_db, now.gain_db, _GAIN_DB):
         raise refuse(f"is for a gain of {then.gain_db:g} dB, not {now.gain_db:g} dB")
     if _differ(then.bits, now.bits, 0):

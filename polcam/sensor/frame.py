@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from polcam.options import Flip, PixelFormat
+from polcam.options import Flip, PixelFormat, Sensor
 from polcam.sensor.layout import Array
 from polcam.sensor.packing import WHITE_12_BIT
 
@@ -29,6 +29,7 @@ class Metadata(Record, frozen=True, kw_only=True):
     size: tuple[Side, Side] | None = None  # (width, height)
     offset: tuple[Distance, Distance] | None = None  # (x, y), after any flip
     flip: Flip | None = None
+    sensor: Sensor | None = None
     colours: Literal["RGGB", "BGGR"] = "RGGB"  # of the sensor's first four units
     black: Code | None = None  # in the file's own codes
     white: Code | None = None

@@ -45,6 +45,8 @@ class Mosaic:
     window: tuple[slice, slice]  # the units that were in the frame; the rest is padding
     corner: tuple[int, int]  # (row, column) of the planes' first photosite on the sensor
     noise: Noise
+    noise_is_known: bool  # from a profile, a recorded gain or a bracket; else it is only the usual
+    mono: bool
     exposure_s: float | None  # at 0 dB gain, once the values are multiplied by `scale`
     scale: float
     provenance: Provenance

@@ -6,7 +6,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from msgspec import Meta, field
 
-from polcam.options import MOST_ORDER
+from polcam.options import MOST_ORDER, Sensor
 from polcam.sensor.frame import Distance, Record, Side
 
 T = TypeVar("T")
@@ -58,6 +58,7 @@ class MeasuredNoise(Record, frozen=True, kw_only=True):
 class Settings(Record, frozen=True, kw_only=True):
     """How the camera was set, as far as its frames said."""
 
+    sensor: Sensor | None = None
     gain_db: float | None = None
     bits: Literal[8, 12] | None = None
     black: float | None = None  # as set, not as measured

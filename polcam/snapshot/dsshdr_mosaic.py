@@ -7,13 +7,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from polcam.inference.loading import Loaded
 from polcam.inference.tiling import Window
 from polcam.options import Options
 from polcam.polarimetry.clipping import solve_clipped
 from polcam.sensor.images import Mosaic
 from polcam.sensor.layout import Array
 from polcam.snapshot import encoding
-from polcam.snapshot.loading import Loaded
 
 NAME = "dsshdr-mosaic"
 _MOST_LOG_GAIN = 8.0  # far past anything trained; keeps exp finite whatever the weights
@@ -24,7 +24,7 @@ class DsshdrMosaic:
     """Recovers the clipped photosites of a mosaic. It can be shared between threads."""
 
     def __init__(self, options: Options) -> None:
-        self.loaded = Loaded(NAME, encoding.VERSION, options)
+        self.loaded = Loaded(NAME, encoding.VERSION, options.weights, options.device)
 
     def __call__(self, mosaic: Mosaic) -> Mosaic:
         provenance = mosaic.provenance.adding(weights=self.loaded.label)
@@ -52,6 +52,9 @@ class DsshdrMosaic:
                 np.copyto(
                     values[unit, :, rows, columns], found, where=clipped[unit, :, rows, columns]
                 )
+        if mosaic.mono:  # the network's guess at a colour would show as a grid
+            burnt = np.asarray(clipped.all((0, 1)))
+            values[:, :, burnt] = values[:, :, burnt].mean(0)
         return replace(mosaic, values=values, provenance=provenance)
 
 

@@ -11,12 +11,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from polcam.inference.loading import Loaded
 from polcam.inference.tiling import TILE, Window
 from polcam.options import Options
 from polcam.polarimetry.interpolation import fill_colours
 from polcam.sensor.images import Flag, Mosaic
 from polcam.sensor.layout import UNIT_COLOURS, UNITS, Array
-from polcam.snapshot.loading import Loaded
 
 ENCODING = 1  # stored with the weights: raise it whenever a `prepare` changes
 MOST_LOG = 8.0  # far past anything trained; keeps exp finite whatever the weights
@@ -44,6 +44,11 @@ def angle_images(planes: Array) -> Array:
     return np.array([to_image(planes[:, angle]) for angle in range(4)]).clip(0, 1)
 
 
+def clipped_image(clipped: Array) -> Array:
+    """Where, as a bool image, a colour rests on a unit with any photosite clipped."""
+    return to_image(np.asarray(clipped.any(1), np.float32)) > 0
+
+
 def clippedness(picture: Array) -> Array:
     """0 up to 95% of white, rising to 1 there."""
     return ((picture - _CLIPS_FROM) / (1 - _CLIPS_FROM)).clip(0, 1)
@@ -61,7 +66,7 @@ def with_light(mosaic: Mosaic, light: Array) -> Mosaic:
     places = zip(UNITS, UNIT_COLOURS, strict=True)
     means = np.array([light[colour, row::2, column::2] for (row, column), colour in places])
     means = means[:, None] * levels_of(mosaic)
-    lost = mosaic.clipped.any(1, keepdims=True)
+    lost = np.asarray(mosaic.clipped.any(1, keepdims=True))
     values = np.where(lost, means, mosaic.values + (means - mosaic.values.mean(1, keepdims=True)))
     flags = mosaic.flags | lost[:, 0] * np.uint8(Flag.POLARIZATION_UNKNOWN)
     provenance = mosaic.provenance.adding("this method gives no polarization where a unit clipped")
@@ -75,7 +80,10 @@ class ImageNetwork:
     TILE: ClassVar[int] = TILE
 
     def __init__(self, options: Options) -> None:
-        self.options, self.loaded = options, Loaded(self.NAME, ENCODING, options)
+        self.options, self.loaded = (
+            options,
+            Loaded(self.NAME, ENCODING, options.weights, options.device),
+        )
 
     @staticmethod
     def prepare(angles: Array, settings: Mapping[str, Any]) -> Prepared:

@@ -12,7 +12,6 @@ from numpy.random import default_rng
 
 from polcam.sensor.layout import Array
 from polcam.training.captures import Capture
-from polcam.training.examples import photograph
 from polcam.training.objective import Objective
 from polcam.training.scenes import make_scene
 from polcam.training.views import Source
@@ -54,13 +53,11 @@ class Batches(torch.utils.data.Dataset[Any]):
         parts = []
         for number in first + rng.choice(_POOL_BATCHES * crops.count, crops.count, replace=False):
             if self.captures and rng.random() < recipe.captured:
-                example = self.captures[int(rng.integers(len(self.captures)))].example(
-                    rng, crops.size
-                )
+                capture = self.captures[int(rng.integers(len(self.captures)))]
+                parts.append(objective.encode(capture.example(rng, crops.size), rng))
             else:
-                scene = objective.varied(rng, self._scene(which, worker, int(number)))
-                example = photograph(rng, scene, crops.size)
-            parts.append(objective.encode(example, rng))
+                scene = self._scene(which, worker, int(number))
+                parts.append(objective.shoot(rng, scene, crops.size, True))
         return objective.stack(parts)
 
     def _scene(self, which: int, worker: int, number: int) -> Array:
@@ -86,10 +83,10 @@ def validation_batches(
         for number in range(recipe.validation.count):
             rng = default_rng([0, _VALIDATION, number, *kind.encode()])
             if kind == "captured":
-                example = captures[number % len(captures)].example(rng, size)
+                part = objective.encode(captures[number % len(captures)].example(rng, size), None)
             else:
-                example = photograph(rng, make_scene(rng, kind, sources, size), size)
-            examples.append(objective.stack([objective.encode(example, None)]))
+                part = objective.shoot(rng, make_scene(rng, kind, sources, size), size, False)
+            examples.append(objective.stack([part]))
     return batches
 
 

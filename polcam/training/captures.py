@@ -36,7 +36,7 @@ _MOST_GAIN = 16  # in clipping further, past which noise and rounding are unlike
 
 @dataclass(frozen=True)
 class Capture:
-    """Its file holds planes of float32: the truth, NaN where unknown, then frames that clip at 1."""
+    """Its file holds planes: the truth, NaN where unknown, then frames that clip at 1."""
 
     path: Path
     times: tuple[float, ...]  # of each frame, over that of the truth

@@ -1,4 +1,4 @@
-"""The one training loop. It serves any network, batch source and loss, in any number of processes."""
+"""The one training loop. It serves any network, batch source and loss."""
 
 from __future__ import annotations
 

@@ -69,7 +69,7 @@ class MosaicObjective(Objective):
     def loss(self, gain: Tensor, batch: Batch) -> Tensor:
         """The loss of the network's log gains.
 
-        Logarithms of each example's error make halving it worth the same on white paint as on a sun.
+        Logarithms of each example's error make halving it worth the same on paint as on a sun.
         Without them the lamps rule, and the network learns to brighten everything.
         """
         error = _errors(gain, batch)

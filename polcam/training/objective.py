@@ -12,7 +12,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from polcam.sensor.layout import Array
-from polcam.training.examples import Example
+from polcam.training.examples import Example, photograph
 from polcam.training.recipe import Recipe
 
 _NOISE = 0.03  # no frame is nearer to the truth than this, so nearer is no gain
@@ -28,12 +28,12 @@ class Objective:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
 
-    def varied(self, rng: Generator, scene: Array) -> Array:
-        """A training scene after any augmentation of the method's own."""
-        return scene
+    def shoot(self, rng: Generator, scene: Array, size: int, training: bool) -> tuple[Array, ...]:
+        """One example's part of a batch, from a crop of a scene."""
+        return self.encode(photograph(rng, scene, size), rng if training else None)
 
     def encode(self, example: Example, rng: Generator | None) -> tuple[Array, ...]:
-        """One example's part of a batch. There is no `rng` in validation, so no augmentation."""
+        """The same from a clipped frame. There is no `rng` in validation, so no augmentation."""
         raise NotImplementedError
 
     def loss(self, output: Tensor, batch: Any) -> Tensor:

@@ -45,7 +45,7 @@ class ImageObjective(Objective):
         means = example.truth.mean(1)
         known = published.to_image(np.isnan(means).astype(np.float32)) == 0
         truth = np.where(known, published.to_image(np.nan_to_num(means)).clip(0), prepared.base)
-        clipped = published.to_image(example.clipped.any(1).astype(np.float32)) > 0
+        clipped = published.clipped_image(example.clipped)
         return prepared.features, prepared.base, prepared.share, truth, known.astype("f4"), clipped
 
     def figures(self, output: Tensor, batch: Batch) -> dict[str, float]:
@@ -119,7 +119,11 @@ class Dsmhdr(ImageObjective):
 class Hdrcnn(ImageObjective):
     METHOD = hdrcnn.Hdrcnn
 
-    def varied(self, rng: Generator, scene: Array) -> Array:
+    def shoot(self, rng: Generator, scene: Array, size: int, training: bool) -> tuple[Array, ...]:
+        return super().shoot(rng, self._tinted(rng, scene) if training else scene, size, training)
+
+    @staticmethod
+    def _tinted(rng: Generator, scene: Array) -> Array:
         """Hue turned by about 7 degrees, and saturation changed by about a tenth."""
         grey = np.full((3, 3), 1 / 3)
         turn = cv2.Rodrigues(np.full(3, np.radians(rng.normal(0, 7)) / 3**0.5))[0]

@@ -18,6 +18,7 @@ SceneKind = Literal["panorama", "matt", "print", "still_life", "landscape"]
 _NETWORKS: dict[str, dict[str, Any]] = {
     "dsshdr-mosaic": {"widths": (32, 48, 64, 96, 128), "depths": (1, 1, 2, 2, 2)},
     "dsshdr": {"width": 1.0, "mask": "hard", "blend": True, "polarization": True},
+    "demosaic": {"widths": (56, 64), "depths": (2, 2)},
     "dsmhdr": {"width": 1.0},
     "hdrcnn": {"width": 1.0},
 }

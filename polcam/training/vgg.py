@@ -20,7 +20,7 @@ _BLOCKS = ((3, 64, 64), (64, 128, 128), (128, 256, 256, 256))
 
 
 class Features(nn.Module):
-    """Pictures in [0, 1], (batch, RGB, rows, columns), to the outputs of the first three poolings."""
+    """Pictures in [0, 1], (batch, RGB, rows, columns), to the first three poolings' outputs."""
 
     def __init__(self) -> None:
         super().__init__()

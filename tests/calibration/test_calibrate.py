@@ -10,6 +10,7 @@ from planted import (
     inverse_of,
     own_colour,
     per_site,
+    remarks,
     scene,
     srgb,
     uniform,
@@ -96,7 +97,7 @@ def test_movement_and_a_stale_frame_do_not_bend_the_curve(tmp_path):
     profile = polcam.calibrate(bracket(tmp_path / "b", light, real=real, encode=gamma(0.5)))
     assert profile.response.G.exponent == pytest.approx(2, rel=0.005)
     assert profile.response.G.coefficients == (0, 1)
-    assert "f9_1153us.npy" in profile.notes[0]
+    assert "f9_1153us.npy" in profile.notes[-1]
 
 
 def test_short_brackets_are_pooled(tmp_path):
@@ -121,7 +122,7 @@ def test_the_rest_of_the_sensor(tmp_path):
     merged = polcam.merge(folder, None, Options(calib=tmp_path / "p.yaml"))
     assert one.exposure_s == pytest.approx(40e-6, rel=0.015)
     assert own_colour(one)[0].sum() == pytest.approx(own_colour(merged)[0].sum(), rel=0.003)
-    assert not merged.provenance.warnings
+    assert not remarks(merged)
     assert measured(folder / "f16_19705us.npy", calib=tmp_path / "p.yaml").clipped.max() == 4
 
 

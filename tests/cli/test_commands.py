@@ -112,7 +112,7 @@ def test_info(cli, tmp_path):
 def test_preview(cli, tmp_path, options, colour):
     polcam.reconstruct(flat([0.5, 0.25, 0, 0.25]), tmp_path / "a.exr")
     assert cli("preview", tmp_path / "a.exr", "-o", tmp_path / "a.png", *options).status == 0
-    assert (cv2.imread(str(tmp_path / "a.png"))[..., ::-1] == colour).all()
+    assert (cv2.imread(str(tmp_path / "a.png"))[:16, :, ::-1] == colour).all()
 
 
 def test_previews_of_a_frame_show_what_was_recovered(frame):

@@ -111,7 +111,7 @@ def test_other_tools_results_are_scaled_by_their_mid_tones(tmp_path):
         )
     found = polcam.evaluate([tmp_path / "tool"], truth=tmp_path / "truth")
     assert [row.method for row in found.rows] == ["none", str(tmp_path / "tool")] * 2
-    assert found.rows[1].scale == pytest.approx(2 / 40)
+    assert found.rows[1].scale == pytest.approx(1 / 40)
     assert found.rows[1].scores["stops"] == pytest.approx(1, abs=0.002)
     assert found.rows[0].scores["stops"] == pytest.approx(
         np.log2(radiance(97)[radiance(97) > 1]).mean(), abs=0.002
@@ -154,7 +154,8 @@ def test_the_report_works_in_chromium(tmp_path, images):
         assert page.locator("h2").first.inner_text() == f"{AWKWARD}.exr"
         assert "(1 trained on)" in page.locator("#summary").inner_text()
         peaks = """[...document.querySelectorAll('canvas')].slice(0, 3).map(c => Math.max(
-            ...c.getContext('2d').getImageData(0, 0, c.width, c.height).data.filter((_, k) => k % 4 == 1)))"""
+            ...c.getContext('2d').getImageData(0, 0, c.width, c.height).data
+            .filter((_, k) => k % 4 == 1)))"""
         truth, none, default = page.evaluate(peaks)
         assert none == pytest.approx(255 * srgb(np.array(0.25)), abs=3)
         assert min(truth, default) > none + 10

@@ -1,3 +1,5 @@
+from typing import get_args
+
 import msgspec
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ import safetensors.numpy
 import polcam
 from polcam.files.documents import read_document
 from polcam.files.weights import read_weights, shipped_weights
-from polcam.options import TRAINABLE
+from polcam.options import Trainable
 from polcam.training.recipe import Recipe
 
 SHIPPED = shipped_weights("dsshdr-mosaic")
@@ -27,7 +29,7 @@ def test_bad_weights_are_never_run(tmp_path, cause):
         polcam.reconstruct(np.ones((8, 8)), None, polcam.Options(weights=path))
 
 
-@pytest.mark.parametrize("method", TRAINABLE)
+@pytest.mark.parametrize("method", get_args(Trainable))
 def test_shipped_weights_come_from_the_shipped_recipe(method):
     path = shipped_weights(method)
     weights = read_weights(path)
@@ -35,4 +37,4 @@ def test_shipped_weights_come_from_the_shipped_recipe(method):
     assert msgspec.convert(weights.description.recipe, Recipe) == recipe
     assert not set(weights.description.trained_on) & set(weights.description.held_out)
     assert weights.sha256 in path.with_suffix(".md").read_text(encoding="utf-8")
-    assert path.stat().st_size <= (16e6 if path == SHIPPED else 8e6)
+    assert path.stat().st_size <= {"dsshdr-mosaic": 16e6, "demosaic": 4e6}.get(method, 8e6)

@@ -16,6 +16,7 @@ from planted import (
     gamma,
     inverse_of,
     own_colour,
+    remarks,
     scene,
     srgb,
     true_s0,
@@ -33,7 +34,7 @@ SMALL = scene(shape=(64, 64))
 
 
 def said(image):
-    return " ".join(image.provenance.warnings)
+    return " ".join(remarks(image))
 
 
 def codes_a_microsecond(image, white):
@@ -112,7 +113,7 @@ def test_pixels_overrule_a_wrong_label(tmp_path, stale, shown):
     real[stale] = shown
     image = polcam.merge(bracket(tmp_path / "b", LIGHT / 2, real=real))
     assert worst_stop(image, LIGHT / 2) < 0.005
-    (remark,) = image.provenance.warnings
+    (remark,) = remarks(image)
     assert remark.startswith(f"f{stale}_")
     assert float(remark.split("show ")[1].split()[0]) == pytest.approx(shown, rel=0.005)
 
@@ -131,7 +132,7 @@ def test_a_flickering_lamp_is_no_gamma(tmp_path):
     real = EXPOSURES_US * np.random.default_rng(1).uniform(0.85, 1.15, 17)
     image = polcam.merge(bracket(tmp_path / "b", LIGHT, real=real))
     assert worst_stop(image, LIGHT, free_scale=True) < 0.015
-    (remark,) = image.provenance.warnings
+    (remark,) = remarks(image)
     assert remark.startswith("The light changed")
 
 

@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from planted import SHAPE, behind_polarizers, bracket, field, own_colour, true_s0
+from planted import SHAPE, behind_polarizers, bracket, field, own_colour, remarks, true_s0
 
 import polcam
 from polcam import Flag
@@ -33,8 +33,8 @@ def test_a_passer_by_appears_once_and_unpolarized(tmp_path, level):
     assert (np.abs(found - truth) > 0.08 * truth + floor).mean() < 0.002
     assert (image.flags[44:84, 8:-8] & Flag.MOVEMENT > 0).mean() > 0.9
     assert not (image.flags[:30] & Flag.MOVEMENT).any()
-    assert "of the picture moved" in image.provenance.warnings[0]
-    assert len(image.provenance.warnings) == 1
+    assert "of the picture moved" in remarks(image)[0]
+    assert len(remarks(image)) == 1
 
 
 def test_rippling_water_keeps_its_polarization(tmp_path):
@@ -47,7 +47,7 @@ def test_rippling_water_keeps_its_polarization(tmp_path):
 
     image = polcam.merge(bracket(tmp_path / "b", light))
     assert np.abs(dolp_of(image) - 0.7)[4:-4, 4:-4].mean() < 0.005
-    assert "camera moved" not in " ".join(image.provenance.warnings)
+    assert "camera moved" not in " ".join(remarks(image))
 
 
 def test_a_sun_beside_moving_leaves_is_still_measured(tmp_path):
@@ -73,8 +73,8 @@ def test_a_bumped_tripod_is_aligned_and_reported(tmp_path, shift, turn_deg, firs
         return behind_polarizers(bumped if k >= first else textured, 0.3, 20)
 
     image = polcam.merge(bracket(tmp_path / "b", light))
-    assert "The camera moved" in image.provenance.warnings[0]
-    distance = float(image.provenance.warnings[0].split("up to ")[1].split()[0])
+    assert "The camera moved" in remarks(image)[0]
+    distance = float(remarks(image)[0].split("up to ")[1].split()[0])
     assert distance == pytest.approx(np.hypot(*shift) + 3.3 * turn_deg, abs=0.6)
     inner = np.s_[8:-8, 8:-8]
     ratio = (own_colour(image)[0] / true_s0(light(reference_of(image))))[inner]

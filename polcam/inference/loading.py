@@ -9,14 +9,13 @@ from polcam.errors import PolcamError
 from polcam.files.weights import Weights, read_weights, shipped_weights
 from polcam.inference.devices import make_runner
 from polcam.inference.tiling import Runner
-from polcam.options import Options
 
 
 def weights_for(method: str, encoding: int, path: Path) -> Weights:
     weights = read_weights(path)
     found = weights.description
     if found.method != method:
-        remedy = f"Give weights for {method}, or --method {found.method}"
+        remedy = f"Give weights for {method}"
         raise PolcamError(path, f"holds weights for {found.method}, not {method}", remedy)
     if found.encoding != encoding:
         cause = f"takes version {found.encoding} of the network's input, not {encoding}"
@@ -27,9 +26,9 @@ def weights_for(method: str, encoding: int, path: Path) -> Weights:
 class Loaded:
     """It can be shared between threads."""
 
-    def __init__(self, method: str, encoding: int, options: Options) -> None:
-        path = Path(options.weights or shipped_weights(method))
-        self.weights, self._device = weights_for(method, encoding, path), options.device
+    def __init__(self, method: str, encoding: int, path: Path | None, device: str) -> None:
+        path = Path(path or shipped_weights(method))
+        self.weights, self._device = weights_for(method, encoding, path), device
         self.label = f"{path.name} sha256:{self.weights.sha256}"
         self._runner: Runner | None = None
         self._loading = threading.Lock()
