@@ -19,7 +19,8 @@ _PICTURED = 12  # scenes; each adds about 2 MB to the page
 _PUBLISHED = ("dsshdr", "dsmhdr", "hdrcnn")
 _NARROW = (
     "The shipped weights of dsshdr, dsmhdr and hdrcnn are narrow, and each had the same data and "
-    "about 8 minutes on one core. They are not the authors'. The default had about 17 times as long."
+    "about 8 minutes on one core. They are not the authors'. "
+    "The default had about 17 times as long."
 )
 
 

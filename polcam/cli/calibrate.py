@@ -15,6 +15,7 @@ from polcam.options import CalibrationOptions
 _MORE, _FIT = "Darks, flats and grey", "The response"
 
 
+@p.sharing(p.reading)
 def calibrate(
     output: Annotated[Path, typer.Option("--output", "-o", help="The profile, a YAML file.")],
     brackets: Annotated[
@@ -61,13 +62,7 @@ def calibrate(
             metavar="X,Y,W,H",
         ),
     ] = None,
-    pixel_format: p.Format = None,
-    size: p.Size = None,
-    offset: p.Offset = None,
-    flip: p.Flip = None,
-    black: p.Black = None,
-    white: p.White = None,
-    sensor: p.Sensor = None,
+    **shared: Any,
 ) -> None:
     """Measure the camera's response, levels, noise, defects and polarizers."""
     options = CalibrationOptions(**p.given_for(CalibrationOptions, locals()))

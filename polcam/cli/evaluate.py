@@ -20,6 +20,7 @@ _GROUPS = (
 )
 
 
+@p.sharing(p.reading)
 def evaluate(
     inputs: Annotated[
         list[Path],
@@ -47,13 +48,7 @@ def evaluate(
     calib: p.Calib = None,
     device: p.Device = "cpu",
     as_json: p.Json = False,
-    pixel_format: p.Format = None,
-    size: p.Size = None,
-    offset: p.Offset = None,
-    flip: p.Flip = None,
-    black: p.Black = None,
-    white: p.White = None,
-    sensor: p.Sensor = None,
+    **shared: Any,
 ) -> None:
     """Compare the methods, your own weights or other tools against a truth."""
     options = p.options_of(locals())
@@ -87,6 +82,7 @@ def evaluate(
         raise typer.Exit(1)
 
 
+@p.sharing(p.reading)
 def analyze(
     inputs: Annotated[
         list[Path], typer.Argument(help="Frames, brackets, sessions or Stokes EXRs.")
@@ -95,13 +91,7 @@ def analyze(
     frame: p.Frame = None,
     calib: p.Calib = None,
     as_json: p.Json = False,
-    pixel_format: p.Format = None,
-    size: p.Size = None,
-    offset: p.Offset = None,
-    flip: p.Flip = None,
-    black: p.Black = None,
-    white: p.White = None,
-    sensor: p.Sensor = None,
+    **shared: Any,
 ) -> None:
     """Give the distribution of DoLP, the range that the polarizers add, and how units clip."""
     options = p.options_of(locals())

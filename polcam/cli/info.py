@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,18 +12,13 @@ from polcam.cli import console
 from polcam.cli import parameters as p
 
 
+@p.sharing(p.reading)
 def info(
     path: Annotated[
         Path, typer.Argument(help="A frame, bracket, session, profile, EXR or weights file.")
     ],
     as_json: p.Json = False,
-    pixel_format: p.Format = None,
-    size: p.Size = None,
-    offset: p.Offset = None,
-    flip: p.Flip = None,
-    black: p.Black = None,
-    white: p.White = None,
-    sensor: p.Sensor = None,
+    **shared: Any,
 ) -> None:
     """Say what a file or a capture holds, and check that it is intact."""
     report = polcam.info(path, p.options_of(locals()))

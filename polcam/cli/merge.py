@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,6 +13,7 @@ from polcam.cli import parameters as p
 from polcam.options import Fusion
 
 
+@p.sharing(p.writing, p.reading)
 def merge(
     brackets: Annotated[
         list[Path], typer.Argument(help="Scenes, sessions, or folders that each hold a bracket.")
@@ -21,10 +22,6 @@ def merge(
         Path, typer.Option("--output", "-o", help="An EXR; for several brackets, a folder.")
     ],
     calib: p.Calib = None,
-    resolution: p.Resolution = "half",
-    demosaic: p.Demosaic = None,
-    demosaic_weights: p.DemosaicWeights = None,
-    preview: p.Preview = False,
     exposures_s: p.Exposures = None,
     trust_exposures: Annotated[
         bool, typer.Option("--trust-exposures", help="Keep labels that the pixels contradict.")
@@ -34,17 +31,7 @@ def merge(
         Fusion,
         typer.Option(case_sensitive=False, help="mertens is Ting's (2021) recipe: not radiance."),
     ] = "radiance",
-    exposure_s: p.Exposure = None,
-    white_balance: p.WhiteBalance = None,
-    extras: p.Extras = None,
-    float32: p.Float32 = False,
-    pixel_format: p.Format = None,
-    size: p.Size = None,
-    offset: p.Offset = None,
-    flip: p.Flip = None,
-    black: p.Black = None,
-    white: p.White = None,
-    sensor: p.Sensor = None,
+    **shared: Any,
 ) -> None:
     """Merge brackets into measured HDR radiance and polarization."""
     options = p.options_of(locals())

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import dataclasses
+import inspect
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 from polcam import options
+
+Command = TypeVar("Command", bound=Callable[..., None])
 
 
 def _parser(parse: Callable[[str], Any]) -> Callable[[str], Any]:
@@ -160,9 +163,48 @@ Float32 = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
+def reading(
+    pixel_format: Format = None,
+    size: Size = None,
+    offset: Offset = None,
+    flip: Flip = None,
+    black: Black = None,
+    white: White = None,
+    sensor: Sensor = None,
+) -> None:
+    """The options of every command that reads frames."""
+
+
+def writing(
+    resolution: Resolution = "half",
+    demosaic: Demosaic = None,
+    demosaic_weights: DemosaicWeights = None,
+    exposure_s: Exposure = None,
+    white_balance: WhiteBalance = None,
+    extras: Extras = None,
+    float32: Float32 = False,
+    preview: Preview = False,
+) -> None:
+    """The options of every command that writes EXRs."""
+
+
+def sharing(*groups: Callable[..., None]) -> Callable[[Command], Command]:
+    """Give a command the parameters of these functions too. They arrive in its `**shared`."""
+
+    def decorate(command: Command) -> Command:
+        signatures = (inspect.signature(each, eval_str=True) for each in (command, *groups))
+        merged = [p for s in signatures for p in s.parameters.values() if p.kind != p.VAR_KEYWORD]
+        command.__signature__ = inspect.Signature(merged)  # type: ignore[attr-defined]
+        command.__annotations__ = {p.name: p.annotation for p in merged}
+        return command
+
+    return decorate
+
+
 def given_for(kind: type, arguments: dict[str, Any]) -> dict[str, Any]:
     """The arguments of a command that were given and bear the names of this dataclass's fields."""
     names = {field.name for field in dataclasses.fields(kind)}
+    arguments = arguments | arguments.get("shared", {})
     return {name: value for name, value in arguments.items() if name in names and value is not None}
 
 

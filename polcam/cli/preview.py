@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,6 +13,7 @@ from polcam.cli import parameters as p
 from polcam.options import View
 
 
+@p.sharing(p.reading)
 def preview(
     file: Annotated[
         Path, typer.Argument(help="An EXR from any tool, or a frame to reconstruct first.")
@@ -28,13 +29,7 @@ def preview(
     white_balance: p.WhiteBalance = None,
     weights: p.Weights = None,
     device: p.Device = "cpu",
-    pixel_format: p.Format = None,
-    size: p.Size = None,
-    offset: p.Offset = None,
-    flip: p.Flip = None,
-    black: p.Black = None,
-    white: p.White = None,
-    sensor: p.Sensor = None,
+    **shared: Any,
 ) -> None:
     """Draw a picture, DoLP, AoLP, a virtual polarizer, or a sheet of every view."""
     polcam.preview(file, output, view, stops, p.options_of(locals()), angle)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +12,7 @@ from polcam.cli import console
 from polcam.cli import parameters as p
 
 
+@p.sharing(p.writing, p.reading)
 def reconstruct(
     inputs: Annotated[
         list[Path], typer.Argument(help="Frames, folders of frames, scenes or sessions.")
@@ -21,27 +22,13 @@ def reconstruct(
     ],
     method: p.Method = "dsshdr-mosaic",
     calib: p.Calib = None,
-    resolution: p.Resolution = "half",
-    demosaic: p.Demosaic = None,
-    demosaic_weights: p.DemosaicWeights = None,
-    preview: p.Preview = False,
     weights: p.Weights = None,
     save_bracket: Annotated[
         Path | None, typer.Option(help="A folder for the 17 pictures that dsmhdr predicts.")
     ] = None,
     device: p.Device = "cpu",
     frame: p.Frame = None,
-    exposure_s: p.Exposure = None,
-    white_balance: p.WhiteBalance = None,
-    extras: p.Extras = None,
-    float32: p.Float32 = False,
-    pixel_format: p.Format = None,
-    size: p.Size = None,
-    offset: p.Offset = None,
-    flip: p.Flip = None,
-    black: p.Black = None,
-    white: p.White = None,
-    sensor: p.Sensor = None,
+    **shared: Any,
 ) -> None:
     """Recover HDR radiance and polarization from single overexposed frames."""
     options = p.options_of(locals())

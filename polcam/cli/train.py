@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +12,7 @@ from polcam.cli import console
 from polcam.cli import parameters as p
 
 
+@p.sharing(p.reading)
 def train(
     recipe: Annotated[
         Path, typer.Argument(help="A YAML recipe, such as models/dsshdr-mosaic.yaml.")
@@ -32,13 +33,7 @@ def train(
     calib: p.Calib = None,
     device: p.Device = "auto",
     as_json: p.Json = False,
-    pixel_format: p.Format = None,
-    size: p.Size = None,
-    offset: p.Offset = None,
-    flip: p.Flip = None,
-    black: p.Black = None,
-    white: p.White = None,
-    sensor: p.Sensor = None,
+    **shared: Any,
 ) -> None:
     """Train a network from a recipe. The same command resumes an interrupted run."""
     options = p.options_of(locals())
