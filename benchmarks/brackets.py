@@ -71,7 +71,7 @@ def with_pfstools(folder, method):
     _, fitting = timed(lambda: run("-c", method, "-s", saved))
     output, merging = timed(lambda: run("-c", "none", "-f", saved))
     mosaic = np.frombuffer(output[-4 * SHAPE[0] * SHAPE[1] :], np.float32).reshape(SHAPE)
-    return np.loadtxt(saved, max_rows=256)[:, 2], true_s0(mosaic), fitting, merging
+    return np.loadtxt(saved, usecols=-1)[:256], true_s0(mosaic), fitting, merging
 
 
 def scored(curve, s0, light):

@@ -58,6 +58,8 @@ def calibrate(
         p.option(
             _MORE,
             "A grey region of the first bracket, for white balance.",
+            "--grey",
+            "--gray",
             parser=p.numbers(int, "800,600,200,200"),
             metavar="X,Y,W,H",
         ),

@@ -74,3 +74,11 @@ def test_a_bracket_that_does_not_follow_its_profile_is_refused(tmp_path):
     with pytest.raises(PolcamError, match=r"follow not the curve of linear\.yaml"):
         polcam.merge(folder, None, Options(calib="linear"))
     assert "gamma of 0.50" in polcam.info(folder)["merge_would_say"][0]
+
+
+def test_letter_case_yaml_words_and_empty_values_change_nothing(tmp_path):
+    clean = polcam.read_plan(written(tmp_path, "kind: snapshot\nmeter: true\nsensor: mono"))
+    typed = "Kind: SNAPSHOT\nMETER: Yes\nsensor: Mono\ninterval_s:\nscenes: null"
+    assert polcam.read_plan(written(tmp_path, typed)) == clean
+    with pytest.raises(PolcamError, match="unknown field `Bits`"):
+        polcam.read_plan(written(tmp_path, "Bits: 8\nbits: 12"))
