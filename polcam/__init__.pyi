@@ -2,10 +2,13 @@ from .api.analyze import analyze as analyze
 from .api.calibrate import calibrate as calibrate
 from .api.cameras import cameras as cameras
 from .api.capture import capture as capture
+from .api.capture import capture_guided as capture_guided
+from .api.capture import capture_live as capture_live
 from .api.capture import read_plan as read_plan
 from .api.capture import reject as reject
 from .api.demo import demo as demo
 from .api.evaluate import evaluate as evaluate
+from .api.export import export as export
 from .api.info import info as info
 from .api.merge import merge as merge
 from .api.merge import merge_many as merge_many
@@ -23,6 +26,7 @@ from .files.exr import read_exr as read_exr
 from .files.exr import write_exr as write_exr
 from .files.profiles import read_profile as read_profile
 from .options import CalibrationOptions as CalibrationOptions
+from .options import ExportOptions as ExportOptions
 from .options import Options as Options
 from .polarimetry.stokes import angles_of as angles_of
 from .polarimetry.stokes import aolp as aolp

@@ -20,6 +20,7 @@ Extra = Literal["dolp", "aolp", "angles"]
 Backend = Literal["auto", "spinnaker", "aravis", "mock"]
 SceneKind = Literal["bracket", "snapshot", "dark"]
 Sensor = Literal["colour", "mono"]  # the IMX250MYR and the IMX250MZR
+Color = Literal["camera", "srgb"]
 Resolution = Literal["half", "full"]
 Demosaic = Literal["learned", "bilinear", "menon"]
 View = Literal[
@@ -111,6 +112,7 @@ class Options(BracketOptions):
 
     exposure_s: float | None = None  # scale the values to this exposure
     white_balance: tuple[float, float, float] | Literal["profile"] | None = None  # R, G, B gains
+    color: Color = "camera"  # srgb needs a profile with a colour matrix
     extras: tuple[Extra, ...] = ()  # further channels
     preview: bool = False  # a picture beside each EXR
     float32: bool = False  # even where half floats would do
@@ -122,6 +124,9 @@ class Options(BracketOptions):
             raise PolcamError("--save-bracket", "only dsmhdr predicts one", "Add --method dsmhdr")
         if self.weights and self.method not in LEARNED:
             raise PolcamError("--weights", f"the method {self.method} has none", "Leave them out")
+        check_choice("--color", self.color, Color)
+        if self.color == "srgb" and self.white_balance not in (None, "profile"):
+            raise PolcamError("--color srgb", "it has the profile's white balance", "Give no gains")
         check_choice("--resolution", self.resolution, Resolution)
         if self.demosaic is not None:
             check_choice("--demosaic", self.demosaic, Demosaic)
@@ -147,6 +152,8 @@ class CalibrationOptions(BracketOptions):
     polarized: Sequence[str | Path] = ()  # flats through a polarizer
     angles_deg: tuple[float, ...] = ()  # of each of those, unless their names or tags say
     grey: tuple[int, int, int, int] | None = None  # x, y, width, height in the first bracket
+    chart: str | Path | None = None  # a frame or a bracket of a ColorChecker
+    corners: tuple[float, ...] = ()  # x, y of its dark skin, bluish green, black and white corners
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -155,8 +162,30 @@ class CalibrationOptions(BracketOptions):
             check_range("--angles", angle, -360, 360)
         for number in self.grey or ():
             check_range("--grey", number, 0)
+        for place in self.corners:
+            check_range("--corners", place, 0, 1e6)
+        if len(self.corners) != 8 * bool(self.chart):
+            raise PolcamError(
+                "--chart, --corners", "each needs the other", "Give a shot and four X,Y"
+            )
         if self.angles_deg and not self.polarized:
             raise PolcamError("--angles", "they are those of flats", "Add --polarized")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportOptions:
+    calib: str | Path | None = None  # each session's default if None
+    clipped_percent: float = 15.0  # which frame of a bracket is its snapshot
+    angles: bool = False
+    crops: bool = False
+    test_percent: float = 15.0  # of the scenes, as nearly as their places allow
+    validation_percent: float = 10.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_range("--clipped", self.clipped_percent, 0.1, 90)
+        check_range("--test", self.test_percent, 0, 90)
+        check_range("--validation", self.validation_percent, 0, 90 - self.test_percent)
 
 
 DEFAULTS = Options()

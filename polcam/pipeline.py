@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from polcam.demosaicking.image import Demosaicker
 from polcam.errors import PolcamError
 from polcam.files.frames import read_frame
@@ -13,6 +15,7 @@ from polcam.files.profiles import read_profile, session_profile
 from polcam.files.rasters import read_photograph
 from polcam.options import Method, Options
 from polcam.radiometry.balance import white_balance
+from polcam.radiometry.colour_matrix import in_srgb, noted
 from polcam.radiometry.linear import linearize
 from polcam.radiometry.optics import correct_optics
 from polcam.sensor.frame import Frame
@@ -72,7 +75,15 @@ def finish(
 ) -> StokesImage:
     """All that follows once there is an HDR mosaic."""
     mosaic = correct_optics(mosaic, profile)
-    gains = profile.white_balance if options.white_balance == "profile" else options.white_balance
+    srgb, matrix = options.color == "srgb", profile.colour_matrix
+    if srgb and not (matrix and profile.white_balance):
+        cause = f"the profile ({profile.name}) has no colour matrix"
+        raise PolcamError("--color srgb", cause, "Give --calib a profile made with --chart")
+    gains = (
+        profile.white_balance
+        if srgb or options.white_balance == "profile"
+        else options.white_balance
+    )
     if gains:
         mosaic = white_balance(mosaic, gains)
     elif options.white_balance:
@@ -80,7 +91,12 @@ def finish(
         raise PolcamError("--white-balance", f"the profile ({profile.name}) has none", remedy)
     if options.exposure_s:
         mosaic = _at_exposure(mosaic, options.exposure_s)
-    return (demosaic or Demosaicker(options))(mosaic)
+    image = (demosaic or Demosaicker(options))(mosaic)
+    if not (matrix and profile.white_balance):
+        return image
+    if srgb:
+        return in_srgb(image, np.array(matrix))
+    return noted(image, np.array(matrix) * profile.white_balance / (gains or 1))
 
 
 def _at_exposure(mosaic: Mosaic, seconds: float) -> Mosaic:

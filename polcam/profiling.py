@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from polcam.bracket import merged_mosaic
+from polcam.bracket import merge_bracket, merged_mosaic
 from polcam.calibration import camera, flats
 from polcam.calibration.darks import measure_darks
 from polcam.calibration.defects import in_even_light
@@ -18,8 +18,10 @@ from polcam.calibration.survey import survey
 from polcam.errors import PolcamError
 from polcam.files import scenes
 from polcam.files.brackets import list_frames
+from polcam.files.collections import collect
 from polcam.files.frames import load_frame, read_frame
-from polcam.options import CalibrationOptions
+from polcam.options import CalibrationOptions, FrameOptions, Options
+from polcam.pipeline import finish
 from polcam.radiometry.defects import corner_of
 from polcam.radiometry.linear import linearize, stated_noise
 from polcam.radiometry.optics import correct_optics
@@ -31,6 +33,7 @@ from polcam.sensor.layout import COLOUR_UNITS, PERIOD, Array
 from polcam.sensor.profile import MOST_DEFECTS, Profile
 
 _MOST_DEFECTIVE = 0.002  # of the photosites; more are something else, such as a starry sky
+_READING = [field.name for field in dataclasses.fields(FrameOptions)]
 _WEAK = 0.15  # of its neighbours' light, in a flat
 
 
@@ -45,10 +48,9 @@ class Profiler:
         self._defects: list[Array] = []
 
     def run(self, sources: Sequence[Path]) -> Profile:
-        options = self.options
-        brackets, dark_sources = _sorted_out(sources)
-        dark_sources += map(Path, options.darks)
-        if not (brackets or dark_sources or options.flat or options.polarized):
+        brackets, self.options = _sorted_out(sources, self.options)
+        options, dark_sources = self.options, [*map(Path, self.options.darks)]
+        if not (brackets or dark_sources or options.flat or options.polarized or options.chart):
             raise PolcamError("calibrate", "it has no frames", "Give a bracket, darks or flats")
         surveys = [survey(folder, options) for folder in brackets]
         for surveyed in surveys:
@@ -67,7 +69,11 @@ class Profiler:
         if not self.profile.noise or self.profile.noise.read_electrons is None:
             self._leave_out("it takes 12-bit frames with black above zero", "read_electrons")
         self._flats()
-        self._white_balance()
+        if options.chart:
+            self._colours(Path(options.chart))
+        else:
+            self._leave_out("it takes a --chart", "colour_matrix")
+            self._white_balance()
         return self.profile
 
     def _leave_out(self, why: str, *names: str) -> None:
@@ -168,6 +174,31 @@ class Profiler:
         sites = zip((columns[real] + left).tolist(), (rows[real] + top).tolist(), strict=True)
         self._set({}, defects=tuple(sites))
 
+    def _colours(self, path: Path) -> None:
+        from polcam.calibration.chart import fit_chart  # colour-science takes a second to import
+
+        # The chart is shot through the lens as it is used, whatever the flat's f-number was.
+        profile = replace(
+            self.profile, settings=replace(self.profile.settings, lens=None, f_number=None)
+        )
+        (item, *others), reading = (
+            collect([path]),
+            Options(**{k: getattr(self.options, k) for k in _READING}),
+        )
+        if others or self.options.grey:
+            raise PolcamError(
+                "--chart", "it is one frame or bracket, and needs no --grey", "Give just that"
+            )
+        if item.kind == "bracket":
+            image = merge_bracket(path, profile, reading)
+        else:
+            frame = self._admit(read_frame(item.path, reading), path)
+            image = finish(linearize(frame, profile, reading), profile, reading)
+        fit = fit_chart(image, self.options.corners)
+        rows = tuple(map(tuple, fit.matrix.round(5).tolist()))
+        self._set({}, white_balance=tuple(fit.gains.round(4).tolist()), colour_matrix=rows)
+        self.profile.residuals["chart_delta_e"] = round(fit.delta_e, 2)
+
     def _white_balance(self) -> None:
         if self.options.grey is None:
             return self._leave_out("it takes a --grey region", "white_balance")
@@ -194,19 +225,33 @@ class Profiler:
         self._set({}, white_balance=tuple((light[1] / light).round(4).tolist()))
 
 
-def _sorted_out(sources: Sequence[Path]) -> tuple[list[Path], list[Path]]:
-    """Brackets and dark scenes. A session gives its finished ones that are not rejected."""
+def _sorted_out(
+    sources: Sequence[Path], options: CalibrationOptions
+) -> tuple[list[Path], CalibrationOptions]:
+    """The brackets, and the options with the darks and flats that are among the sources.
+
+    A session gives its finished scenes that are not rejected, and of each flat the last take.
+    """
     brackets: list[Path] = []
-    darks: list[Path] = []
+    darks, taken = list(options.darks), {}
     for source in sources:
         whole = scenes.is_session(source)
         for folder in filter(scenes.is_scene, scenes.scenes_in(source)) if whole else [source]:
             scene = scenes.read_scene(folder) if scenes.is_scene(folder) else None
-            if (
-                whole
-                and scene
-                and (scene.rejected or scene.status != "complete" or scene.kind == "snapshot")
+            if whole and scenes.unwanted(folder, brackets=True) not in (
+                "",
+                "a flat",
+                "dark frames",
             ):
                 continue
-            (darks if scene and scene.kind == "dark" else brackets).append(folder)
-    return brackets, darks
+            if scene and scene.flat:
+                taken[scene.flat.polarizer_deg] = folder
+            elif scene and scene.kind == "dark":
+                darks.append(folder)
+            else:
+                brackets.append(folder)
+    flat = options.flat or taken.get(None)
+    polarized = options.polarized or [
+        folder for angle, folder in taken.items() if angle is not None
+    ]
+    return brackets, dataclasses.replace(options, darks=darks, flat=flat, polarized=polarized)

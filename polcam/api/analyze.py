@@ -10,12 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from polcam.bracket import truth_and_frames
 from polcam.errors import PolcamError
 from polcam.evaluation import statistics
 from polcam.files.atomic import check_outputs
 from polcam.files.collections import Item, collect
-from polcam.files.edpol import as_bracket
 from polcam.files.exr import read_any_exr
 from polcam.files.frames import read_frame
 from polcam.files.rasters import PICTURE_SUFFIXES, write_picture
@@ -27,6 +25,7 @@ from polcam.radiometry.linear import linearize
 from polcam.sensor.images import Flag, Mosaic, StokesImage
 from polcam.sensor.layout import Array, weave
 from polcam.sensor.profile import Profile
+from polcam.truths import truth_of
 
 _SNAPSHOT_CLIPS = 0.15  # of its photosites, in the frame that stands for a bracket
 _UNSOUND = Flag.TOO_DARK | Flag.POLARIZATION_UNKNOWN | Flag.MOVEMENT
@@ -104,8 +103,7 @@ def _measured(item: Item, profile: Profile, options: Options) -> tuple[StokesIma
     if item.kind == "frame":
         frame = mosaic = linearize(read_frame(item.path, options), profile, options)
     else:
-        with as_bracket(item, profile, options) as bracket:
-            mosaic, ((frame, _),) = truth_and_frames(*bracket, [_SNAPSHOT_CLIPS])
+        mosaic, ((frame, _),) = truth_of(item, profile, options, [_SNAPSHOT_CLIPS])
     return finish(mosaic, profile, Options()), frame
 
 

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
 
 from polcam.camera.backends import open_camera
+from polcam.camera.guided import Step, guide
 from polcam.camera.mock import Mock, MockCamera
 from polcam.camera.plans import Plan
+from polcam.camera.protocol import Camera
 from polcam.camera.recorder import Captured, Recorder
 from polcam.errors import PolcamError
 from polcam.files import scenes
@@ -41,17 +46,9 @@ def capture(
     before each scene and ends the run by returning False.
     """
     session, plan = Path(session), plan or Plan()
-    if not isinstance(camera, Mock):
-        check_choice("--camera", camera, Backend)
     if plan.on_key and wait_for_key is None:
         raise PolcamError("plan", "it waits for a key", "Pass wait_for_key")
-    if scenes.is_scene(session):
-        raise PolcamError(session, "is a scene, not a session", "Give the folder above it")
-    labels = _labels(session, labels or Labels())
-    scenes.check_space(session, plan.bytes_for(len(plan.requested_us())) * (plan.scenes or 1))
-    if camera == "mock":
-        camera = Mock()
-    opened = MockCamera(camera) if isinstance(camera, Mock) else open_camera(camera, plan.serial)
+    labels, opened = _checked(session, plan, labels), _opened(camera, plan)
     folders: list[Path] = []
     with closing(opened), scenes.held_session(session):
         recorder = Recorder(opened, opened.configure(plan), plan, session)
@@ -67,6 +64,83 @@ def capture(
                 captured = recorder.extend(captured)
             folders.append(captured.folder)
     return folders
+
+
+def capture_live(
+    session: str | Path,
+    plan: Plan | None = None,
+    camera: Backend | Mock = "auto",
+    labels: Labels | None = None,
+    on_scene: Callable[[Captured], object] = lambda captured: None,
+    on_address: Callable[[str], object] = print,
+    stop: threading.Event | None = None,
+) -> None:
+    """Serve the viewfinder until `stop` is set. `on_address` gets its address, token and all."""
+    if not find_spec("flask"):
+        raise PolcamError(
+            "--live", "it needs Flask", 'In polcam\'s folder, run pip install ".[live]"'
+        )
+    from polcam.viewfinder.server import serving
+    from polcam.viewfinder.station import Station
+
+    session, plan = Path(session), _single(plan or Plan(), "--live")
+    labels, reopen = _checked(session, plan, labels), partial(_opened, camera, plan)
+    station = Station(reopen, plan, session, labels, on_scene)
+    station.stop = stop or station.stop
+    with scenes.held_session(session), serving(station) as address:
+        station.run(reopen(), partial(on_address, address))
+
+
+def capture_guided(
+    session: str | Path,
+    plan: Plan | None = None,
+    camera: Backend | Mock = "auto",
+    labels: Labels | None = None,
+    on_scene: Callable[[Captured], object] = lambda captured: None,
+    ready: Callable[[Step], bool] = lambda step: True,
+) -> list[Path]:
+    """Take the darks and flats for `calibrate`, with the camera settings of `plan`.
+
+    `ready` is called before each step, and ends the walk by returning False. A step that fails
+    its check is kept as a rejected scene and asked for again. The mock sets each step up itself.
+    """
+    session, plan = Path(session), _single(plan or Plan(), "--guided")
+    if plan.requested_us() != Plan().requested_us() or plan.kind != "bracket":
+        raise PolcamError("--guided", "it chooses its own exposures", "Leave them out")
+    source = Mock() if camera == "mock" else camera
+
+    def set_up(step: Step) -> bool:
+        if isinstance(source, Mock):
+            source.bench.set_up(step.flat)
+        return ready(step)
+
+    labels, opened = _checked(session, plan, labels), _opened(source, plan)
+    with closing(opened), scenes.held_session(session):
+        plan = msgspec.structs.replace(plan, meter=False)
+        return guide(opened, opened.configure(plan), plan, session, labels, set_up, on_scene)
+
+
+def _single(plan: Plan, mode: str) -> Plan:
+    if plan.scene_count() != 1:
+        raise PolcamError(
+            mode, "it takes scenes when you say", "Leave out --scenes, --interval and --on-key"
+        )
+    return plan
+
+
+def _checked(session: Path, plan: Plan, labels: Labels | None) -> Labels:
+    """All that can be refused before the camera is touched. Returns the scenes' labels."""
+    if scenes.is_scene(session):
+        raise PolcamError(session, "is a scene, not a session", "Give the folder above it")
+    scenes.check_space(session, plan.bytes_for(len(plan.requested_us())) * (plan.scenes or 1))
+    return _labels(session, labels or Labels())
+
+
+def _opened(camera: Backend | Mock, plan: Plan) -> Camera:
+    if isinstance(camera, Mock):
+        return MockCamera(camera)
+    check_choice("--camera", camera, Backend)
+    return MockCamera(Mock()) if camera == "mock" else open_camera(camera, plan.serial)
 
 
 def _labels(session: Path, given: Labels) -> Labels:

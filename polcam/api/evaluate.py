@@ -47,7 +47,9 @@ def evaluate(
     evaluation = Evaluation()
     if truth is None:
         methods = get_args(Method)[::-1] if methods is None else methods
-        scenes = method_scenes(collect(sources), methods, files, clipped_percent / 100, options)
+        scenes = method_scenes(
+            collect(sources, "test"), methods, files, clipped_percent / 100, options
+        )
         evaluation.notes.extend([_NARROW] * any(method in _PUBLISHED for method in methods))
     elif methods or files:
         raise PolcamError(

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from polcam.api.profile_report import profile_report
-from polcam.camera.verdict import describe
+from polcam.camera.verdict import summary
 from polcam.errors import PolcamError
 from polcam.files import scenes
 from polcam.files.exr import read_exr
@@ -53,12 +53,8 @@ def info(path: str | Path, options: Options = DEFAULTS) -> Report:
 
 def scene_report(folder: Path, scene: Scene) -> Report:
     """A scene's description with a one-line summary. No frame is read."""
-    words = ["REJECTED"] * scene.rejected + ["UNFINISHED"] * (scene.status != "complete")
-    words.append(f"{scene.kind} of {len(scene.frames)}" if len(scene.frames) > 1 else scene.kind)
-    if scene.verdict and scene.kind != "dark":
-        words.append(describe(scene.verdict))
     about = msgspec.to_builtins(scene) | {"kind": "scene", "capture": scene.kind}
-    return {"name": folder.name, "summary": "; ".join(words)} | about
+    return {"name": folder.name, "summary": summary(scene)} | about
 
 
 def _scene(folder: Path) -> Report:

@@ -34,6 +34,10 @@ def profile_report(profile: Profile) -> dict[str, Any]:
         report["vignetting"] = (
             f"the darkest corner has {np.exp(min(corners)):.0%} of the centre's light"
         )
+    if profile.colour_matrix:
+        report["colour_matrix"] = "; ".join(
+            " ".join(f"{n:.3f}" for n in row) for row in profile.colour_matrix
+        )
     report["defects"] = len(profile.defects)
     order = ["kind", *profile.__struct_fields__[:-4], "defects", "residuals", "left_out", "notes"]
     return {key: report[key] for key in order if key in report and key not in profile.left_out}

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from polcam.errors import PolcamError
 from polcam.files.frames import FRAME_SUFFIXES, files_in
-from polcam.files.scenes import is_scene, is_session, read_scene, scenes_in
+from polcam.files.scenes import is_scene, is_session, scenes_in, unwanted
 from polcam.progress import Progress
 
 
@@ -75,14 +75,9 @@ def _unwanted(source: Path, brackets: bool, named: bool) -> str:
     if not os.path.isdir(source) or (named and not is_scene(source)):
         return ""
     try:
-        scene = read_scene(source) if is_scene(source) else None
+        return unwanted(source, brackets)
     except PolcamError:
         return ""  # its job will report that
-    if scene is None or scene.status != "complete":
-        return "unfinished"
-    if scene.rejected or scene.kind == "dark":
-        return "rejected" if scene.rejected else "dark frames"
-    return "a single frame" if brackets and len(scene.frames) < 2 else ""
 
 
 def _sources(path: Path, kinds: tuple[str, ...] | None) -> list[Path]:

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from polcam.errors import PolcamError
+from polcam.polarimetry.stokes import aolp, dolp, stokes_of
 from polcam.radiometry.optics import across_region, analyser
 from polcam.sensor.images import Mosaic
 from polcam.sensor.layout import ANGLES_DEG, COLOUR_UNITS, COLOURS, PERIOD, UNITS, Array
@@ -43,6 +44,18 @@ class Reading:
             cause = f"is too dark in {COLOURS[light.mean(1).argmin()]} to be a flat"
             raise PolcamError(name, cause, "Take it in white light, with more exposure")
         return cls(name, light * mosaic.scale / (mosaic.exposure_s or 1), angle_deg)
+
+
+def check_angle(flat: Reading) -> None:
+    """Refuse one flat whose polarizer is plainly absent or elsewhere, whichever way angles turn."""
+    stokes = stokes_of(flat.light.sum(0))
+    seen, stated = float(np.degrees(aolp(stokes))), flat.angle_deg or 0.0
+    if dolp(stokes) < 0.7:
+        raise PolcamError(flat.name, "is hardly polarized", "Put the polarizer nearest to the lens")
+    if min(abs((seen - way * stated + 90) % 180 - 90) for way in (1, -1)) > _MOST_TURN_DEG:
+        raise PolcamError(
+            flat.name, f"shows {seen:.0f} degrees, not {stated:g}", "Turn the polarizer"
+        )
 
 
 def fit_gains(flat: Reading) -> Colours[Unit]:

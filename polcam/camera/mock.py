@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,8 +17,11 @@ from polcam.files.exr import read_any_exr
 from polcam.options import check_choice, check_range
 from polcam.sensor import layout, packing
 from polcam.sensor.frame import Metadata
+from polcam.sensor.scene import Flat
+from polcam.simulation import flaws
 from polcam.simulation.camera import VirtualCamera
 from polcam.simulation.stage import builtin_scene, on_sensor
+from polcam.simulation.textures import blur
 
 Fault = Literal[
     "incomplete", "dropped", "timeout", "stale", "mislabelled", "unplugged", "flicker", "movement"
@@ -25,6 +29,22 @@ Fault = Literal[
 SHORTEST_US = 21
 _STEP_US = 7  # exposures come in whole sensor lines
 _FRAME_US = 13_333
+
+
+@dataclass
+class Bench:
+    """What hands can change while the mock runs."""
+
+    blur: float = 0.0  # the lens's defocus, in photosites
+    even: tuple[float, float, float] | None = None  # S0, S1, S2 of a light that fills the view
+    unplugged: bool = False
+
+    def set_up(self, flat: Flat | None) -> None:
+        """As a step of the guided calibration asks: the cap, or a flat."""
+        angle = flat and flat.polarizer_deg
+        double = np.radians(2 * (angle or 0))
+        turn = (0.0, 0.0) if angle is None else (float(np.cos(double)), float(np.sin(double)))
+        self.even = (1.0, *turn) if flat else (0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -36,6 +56,8 @@ class Mock:
         default_factory=dict
     )  # the chance of each, for each frame
     seed: int | None = None
+    flawed: bool = False  # with uneven polarizers, vignetting and hot photosites
+    bench: Bench = field(default_factory=Bench)
 
     def __post_init__(self) -> None:
         for fault, chance in self.faults.items():
@@ -55,14 +77,18 @@ class MockCamera:
     def __init__(self, mock: Mock) -> None:
         self.mock, self._rng = mock, np.random.default_rng(mock.seed)
         self._scene = builtin_scene() if mock.scene is None else _staged(Path(mock.scene))
+        self._lit_for: Bench | None = None
         self._frames, self._clock_us, self._last_us = 0, 0.0, 5000.0
 
     def configure(self, plan: Plan) -> Setup:
         self._camera = VirtualCamera(
-            plan.bits, plan.gain_db, plan.black_percent / 100, mono=plan.sensor == "mono"
+            plan.bits,
+            plan.gain_db,
+            plan.black_percent / 100,
+            analysers=flaws.analysers() if self.mock.flawed else None,
+            mono=plan.sensor == "mono",
         )
-        light = layout.join(self._camera.sample(on_sensor(self._scene, plan.region)))
-        self._light_per_us = light * np.float32(0 if plan.kind == "dark" else 1e-3)
+        self._plan, self._lit_for = plan, None
         white = 255 if plan.bits == 8 else packing.WHITE_LEFT_ALIGNED
         metadata = Metadata(
             version=1,
@@ -88,7 +114,7 @@ class MockCamera:
             exposed_us = self._last_us if faults & {"stale", "mislabelled"} else set_us
             self._frames, self._last_us = self._frames + 1, set_us
             self._clock_us += max(exposed_us, _FRAME_US)
-            if "unplugged" in faults:
+            if "unplugged" in faults or self.mock.bench.unplugged:
                 raise PolcamError("camera", "it is no longer connected", "Check the cable")
             if "timeout" in faults:
                 yield Miss("no frame came in time")
@@ -102,10 +128,27 @@ class MockCamera:
                     index, codes, set_us, reported_us, self._frames, round(self._clock_us * 1000)
                 )
 
+    def _light_per_us(self) -> layout.Array:
+        plan, bench = self._plan, dataclasses.replace(self.mock.bench)
+        if self._lit_for != bench:
+            even = (0, 0, 0) if plan.kind == "dark" else bench.even
+            scene = (
+                self._scene
+                if even is None
+                else np.ones((3, 2, 2, 3), "f4") * np.reshape(even, (3, 1, 1, 1))
+            )
+            seen = on_sensor(scene.astype(np.float32), plan.region)
+            if bench.blur:
+                seen = np.array([blur(plane, bench.blur) for plane in seen])
+            light = layout.join(self._camera.sample(seen)) * np.float32(1e-3)
+            self._light = flaws.spoilt(light, plan.region) if self.mock.flawed else light
+            self._lit_for = bench
+        return self._light
+
     def _expose(self, exposure_us: float, faults: set[Fault]) -> layout.Array:
         if "flicker" in faults:
             exposure_us *= self._rng.uniform(0.5, 0.8)
-        light = self._light_per_us * np.float32(exposure_us)
+        light = self._light_per_us() * np.float32(exposure_us)
         if "movement" in faults:
             light = np.roll(light, 4 * layout.PERIOD, (0, 1))
         codes = self._camera.record(light, self._rng)

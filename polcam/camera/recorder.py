@@ -21,7 +21,7 @@ from polcam.errors import PolcamError, writing
 from polcam.files import scenes
 from polcam.files.frames import metadata_path, write_frame
 from polcam.sensor.frame import Labels, Metadata
-from polcam.sensor.scene import Scene
+from polcam.sensor.scene import Flat, Scene
 
 _BACKLOG = 32  # frames that may wait for the disk before the camera has to
 _EXTEND_BY = 3  # frames at a time, at each end
@@ -45,7 +45,7 @@ class Recorder:
         self._retakes = 0  # likewise
         self._metered_us = plan.requested_us()[0]
 
-    def record(self, labels: Labels) -> Captured:
+    def record(self, labels: Labels, flat: Flat | None = None) -> Captured:
         plan, exposures = self.plan, self.plan.requested_us()
         scenes.check_space(self.session, plan.bytes_for(len(exposures)))
         if plan.kind == "snapshot" and plan.meter:
@@ -56,6 +56,7 @@ class Recorder:
             status="unfinished",
             kind=plan.kind,
             time=now(),
+            flat=flat,
             labels=labels,
             settings=self.setup.settings,
         )

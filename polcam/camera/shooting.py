@@ -59,17 +59,23 @@ def _is_stale(shot: Shot) -> bool:
 
 def meter(camera: Camera, setup: Setup, guess_us: float, limit_us: float) -> float:
     """The exposure at which little clips, found with frames that are not kept."""
-    black, white = setup.metadata.black or 0.0, setup.metadata.white or 1.0
     for _ in range(_PROBES):
         ((_, shot),) = shoot_all(camera, [guess_us])
-        # An odd step visits every angle and colour.
-        level = (np.percentile(shot.codes[::3, ::3], 100 - LITTLE_CLIPPED_PERCENT) - black) / (
-            white - black
-        )
-        factor = 1 / 8 if level > 0.93 else _METER_TO / max(level, 0.02)
-        guess_us = float(
-            round(np.clip(shot.set_us * factor, setup.shortest_us, min(limit_us, setup.longest_us)))
-        )
-        if 0.2 < level <= 0.93 or abs(guess_us - shot.set_us) < 0.05 * guess_us:
+        guess_us, sure = towards_metered(shot, setup, limit_us)
+        if sure:
             break
     return guess_us
+
+
+def towards_metered(shot: Shot, setup: Setup, limit_us: float) -> tuple[float, bool]:
+    """A better exposure than this frame's, and whether it is the best."""
+    black, white = setup.metadata.black or 0.0, setup.metadata.white or 1.0
+    # An odd step visits every angle and colour.
+    step = min(shot.codes.shape) // 256 | 1
+    top = np.percentile(shot.codes[::step, ::step], 100 - LITTLE_CLIPPED_PERCENT)
+    level = float(top - black) / (white - black)
+    factor = 1 / 8 if level > 0.93 else _METER_TO / max(level, 0.02)
+    us = float(
+        round(np.clip(shot.set_us * factor, setup.shortest_us, min(limit_us, setup.longest_us)))
+    )
+    return us, 0.2 < level <= 0.93 or abs(us - shot.set_us) < 0.05 * us

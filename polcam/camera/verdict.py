@@ -14,7 +14,7 @@ from polcam.radiometry.patches import Patches
 from polcam.sensor.frame import Metadata
 from polcam.sensor.layout import Array
 from polcam.sensor.noise import Noise
-from polcam.sensor.scene import Verdict
+from polcam.sensor.scene import Scene, Verdict
 
 DARK = 0.02  # of white: about 200 electrons, or 5 codes of 8 bits
 LITTLE_CLIPPED_PERCENT = 1.0
@@ -98,6 +98,18 @@ def lacks_highlights(verdict: Verdict) -> bool:
 
 def lacks_shadows(verdict: Verdict) -> bool:
     return verdict.dark_percent > _DARK_PERCENT
+
+
+def summary(scene: Scene) -> str:
+    """A scene in one line."""
+    words = ["REJECTED"] * scene.rejected + ["UNFINISHED"] * (scene.status != "complete")
+    if scene.flat:
+        angle = scene.flat.polarizer_deg
+        return "; ".join([*words, "flat" if angle is None else f"flat at {angle:g} degrees"])
+    words.append(f"{scene.kind} of {len(scene.frames)}" if len(scene.frames) > 1 else scene.kind)
+    if scene.verdict and scene.kind != "dark":
+        words.append(describe(scene.verdict))
+    return "; ".join(words)
 
 
 def describe(verdict: Verdict) -> str:

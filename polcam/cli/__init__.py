@@ -9,7 +9,18 @@ from typing import Annotated
 
 import typer
 
-from polcam.cli import calibrate, capture, demo, evaluate, info, merge, preview, reconstruct, train
+from polcam.cli import (
+    calibrate,
+    capture,
+    demo,
+    evaluate,
+    export,
+    info,
+    merge,
+    preview,
+    reconstruct,
+    train,
+)
 from polcam.cli.console import complain, result
 from polcam.errors import PolcamError
 
@@ -26,6 +37,7 @@ for command in (
     evaluate.analyze,
     evaluate.evaluate,
     train.train,
+    export.export,
     demo.demo,
 ):
     app.command()(command)

@@ -12,7 +12,7 @@ from polcam.cli import console
 from polcam.cli import parameters as p
 from polcam.options import CalibrationOptions
 
-_MORE, _FIT = "Darks, flats and grey", "The response"
+_MORE, _FIT = "Darks, flats and colour", "The response"
 
 
 @p.sharing(p.reading)
@@ -62,6 +62,16 @@ def calibrate(
             "--gray",
             parser=p.numbers(int, "800,600,200,200"),
             metavar="X,Y,W,H",
+        ),
+    ] = None,
+    chart: Annotated[Path | None, p.option(_MORE, "A frame or bracket of a ColorChecker.")] = None,
+    corners: Annotated[
+        Any,
+        p.option(
+            _MORE,
+            "Of its patches: dark skin, bluish green, black, white.",
+            parser=p.numbers(float, "100,80 700,80 700,480 100,480"),
+            metavar="'X,Y X,Y X,Y X,Y'",
         ),
     ] = None,
     **shared: Any,

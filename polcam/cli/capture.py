@@ -5,6 +5,8 @@ from __future__ import annotations
 import dataclasses
 import signal
 import sys
+import threading
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,6 +19,7 @@ from polcam.errors import PolcamError
 from polcam.options import Backend, Sensor
 
 if TYPE_CHECKING:
+    from polcam.camera.guided import Step
     from polcam.camera.recorder import Captured
 
 _EXPOSURES, _RUNS, _CAMERA, _LABELS = "Exposures", "Runs", "Camera", "Labels"
@@ -35,6 +38,13 @@ def capture(
     plan: Annotated[
         Path | None, typer.Option(help="A YAML plan; other options override it.")
     ] = None,
+    live: Annotated[bool, typer.Option("--live", help="Open a viewfinder in the browser.")] = False,
+    browser: Annotated[
+        bool, typer.Option(help="With --live; else it only prints the address.")
+    ] = True,
+    guided: Annotated[
+        bool, typer.Option("--guided", help="Walk through the darks and flats for calibrate.")
+    ] = False,
     as_json: p.Json = False,
     exposures: Annotated[
         Any, p.option(_EXPOSURES, "Such as 50us,200us,1ms.", parser=p.durations, metavar="LIST")
@@ -86,6 +96,9 @@ def capture(
     mock_faults: Annotated[
         Any, p.option(_CAMERA, "Such as dropped=0.1,stale=0.2.", parser=p.chances, metavar="LIST")
     ] = None,
+    mock_flawed: Annotated[
+        bool, p.option(_CAMERA, "Give the mock flaws for calibration to find.", "--mock-flawed")
+    ] = False,
     lens: Annotated[str | None, p.option(_LABELS, "Carries over to later scenes.")] = None,
     f_number: Annotated[
         float | None, p.option(_LABELS, "Carries over.", parser=p.f_number, metavar="N")
@@ -97,11 +110,19 @@ def capture(
 ) -> None:
     """Add a 17-exposure bracket, a snapshot or a run of them to a session."""
     chosen = _plan(locals())
-    if (mock_scene or mock_faults) and camera != "mock":
+    if live and guided:
+        raise PolcamError("--live, --guided", "they are two ways to capture", "Choose one")
+    if (mock_scene or mock_faults or mock_flawed) and camera != "mock":
         raise PolcamError(
-            "--mock-scene, --mock-faults", "they are for the mock", "Add --camera mock"
+            "--mock-scene, --mock-faults, --mock-flawed",
+            "they are for the mock",
+            "Add --camera mock",
         )
-    source = polcam.Mock(mock_scene, mock_faults or {}) if camera == "mock" else camera
+    source = (
+        polcam.Mock(mock_scene, mock_faults or {}, flawed=mock_flawed)
+        if camera == "mock"
+        else camera
+    )
     labels = polcam.Labels(
         lens=lens,
         f_number=f_number,
@@ -115,19 +136,21 @@ def capture(
     # So that a shutdown, like Ctrl-C, gives the camera its settings back.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        polcam.capture(
-            session,
-            chosen,
-            source,
-            labels,
-            lambda done: _report(done, as_json, attended),
-            _wait_for_key,
-        )
+        report = partial(_report, as_json=as_json, attended=attended and not live)
+        if live:
+            polcam.capture_live(session, chosen, source, labels, report, partial(_invite, browser))
+        elif guided:
+            # The mock sets each step up itself.
+            wait = camera != "mock" or attended
+            polcam.capture_guided(session, chosen, source, labels, report, partial(_instruct, wait))
+            console.note(f"Next: polcam calibrate {session} -o camera.yaml")
+        else:
+            polcam.capture(session, chosen, source, labels, report, _wait_for_key)
     except KeyboardInterrupt:
         console.note(
             f"Stopped. Finished scenes are whole; `polcam info {session}` shows any that is not."
         )
-        raise typer.Exit(130) from None
+        raise typer.Exit(0 if live else 130) from None
     finally:
         signal.signal(signal.SIGTERM, before)
 
@@ -167,7 +190,7 @@ def _report(captured: Captured, as_json: bool, attended: bool) -> bool:
         console.json_line(report)
     else:
         console.result(f"{captured.folder}: {report['summary']}")
-    for warning in captured.scene.warnings:
+    for warning in filter(None, (*captured.scene.warnings, captured.scene.reason)):
         console.warn(warning)
     if not captured.extension_us:
         return False
@@ -176,6 +199,21 @@ def _report(captured: Captured, as_json: bool, attended: bool) -> bool:
         console.warn(f"Exposures of {more} us would cover more; --meter adds them.")
         return False
     return _ask(f"Add exposures of {more} us? [y/N] ") in ("y", "yes")
+
+
+def _invite(browser: bool, address: str) -> None:
+    import webbrowser
+
+    console.result(address)
+    console.note("The viewfinder is at that address. Ctrl-C ends it.")
+    if browser:
+        # In a thread, as a text browser would not return.
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+
+def _instruct(wait: bool, step: Step) -> bool:
+    console.note(step.instruction)
+    return not wait or _ask("Enter takes it; q and Enter ends. ") not in ("q", None)
 
 
 def _wait_for_key() -> bool:

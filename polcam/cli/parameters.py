@@ -118,6 +118,12 @@ Demosaic = Annotated[
     ),
 ]
 DemosaicWeights = Annotated[Path | None, typer.Option(help="For the learned demosaicker.")]
+Color = Annotated[
+    options.Color,
+    typer.Option(
+        "--color", "--colour", case_sensitive=False, help="srgb needs a profile with a chart."
+    ),
+]
 Preview = Annotated[bool, typer.Option("--preview", help="Write a picture beside each EXR.")]
 Weights = Annotated[Path | None, typer.Option(help="Weights from `polcam train`.")]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda, cuda:N or mps.")]
@@ -181,6 +187,7 @@ def writing(
     demosaic_weights: DemosaicWeights = None,
     exposure_s: Exposure = None,
     white_balance: WhiteBalance = None,
+    color: Color = "camera",
     extras: Extras = None,
     float32: Float32 = False,
     preview: Preview = False,
@@ -192,7 +199,8 @@ def sharing(*groups: Callable[..., None]) -> Callable[[Command], Command]:
     """Give a command the parameters of these functions too. They arrive in its `**shared`."""
 
     def decorate(command: Command) -> Command:
-        signatures = (inspect.signature(each, eval_str=True) for each in (command, *groups))
+        functions: list[Callable[..., None]] = [command, *groups]
+        signatures = (inspect.signature(each, eval_str=True) for each in functions)
         merged = [p for s in signatures for p in s.parameters.values() if p.kind != p.VAR_KEYWORD]
         command.__signature__ = inspect.Signature(merged)  # type: ignore[attr-defined]
         command.__annotations__ = {p.name: p.annotation for p in merged}

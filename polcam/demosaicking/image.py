@@ -12,7 +12,7 @@ from polcam.demosaicking.half import half
 from polcam.demosaicking.learned import learned
 from polcam.inference.loading import Loaded
 from polcam.options import Demosaic, Options
-from polcam.polarimetry.stokes import TINY
+from polcam.polarimetry.stokes import make_physical
 from polcam.radiometry.noise import noise_in
 from polcam.sensor.images import Flag, Mosaic, StokesImage
 from polcam.sensor.layout import Array, weave
@@ -51,7 +51,7 @@ class Demosaicker:
             held = _spread(held, 3)
         else:
             planar = planar if self.full else _halved(planar)
-            held = _made_physical(planar)
+            held = make_physical(planar)
 
         clipped, flags = _by_unit(mosaic)
         window = mosaic.window
@@ -79,20 +79,6 @@ class Demosaicker:
 def _halved(planar: Array) -> Array:
     shrunk = [cv2.resize(p, None, None, 0.5, 0.5, cv2.INTER_AREA) for part in planar for p in part]
     return np.reshape(shrunk, (3, 3, *shrunk[0].shape))
-
-
-def _made_physical(planar: Array) -> Array:
-    """Hold S0 to 0 and DoLP to 1, in place. Returns as uint8 where DoLP had to be."""
-    held = np.zeros(planar.shape[2:], bool)
-    for s0, s1, s2 in planar.swapaxes(0, 1):
-        np.maximum(s0, 0, out=s0)
-        polarized = cv2.magnitude(s1, s2)
-        over = polarized > s0
-        share = s0[over] / (polarized[over] + np.float32(TINY))
-        s1[over] *= share
-        s2[over] *= share
-        held[over] |= share < 1 - 1e-5
-    return held.view(np.uint8)
 
 
 def _by_unit(mosaic: Mosaic) -> tuple[Array, Array]:

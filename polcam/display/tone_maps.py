@@ -36,14 +36,16 @@ def durand(
     return (mapped[..., None] * (scaled / grey[..., None]) ** saturation).clip(0, 1)
 
 
-def natural(light: Array, scene: Array, clipped: Array, stops: float = 0.0) -> Array:
+def natural(light: Array, scene: Array, clipped: Array, stops: float, balance: bool) -> Array:
     """`light`, balanced and exposed for `scene`, with its range squeezed and its detail kept.
 
     Where `clipped`, (rows, columns), is 4, colour is a guess, so it fades to neutral.
     """
     step = max(max(clipped.shape) // 160, 1)
     sample, sound = scene[::step, ::step], clipped[::step, ::step] == 0
-    gains = _balance(sample[sound] if sound.any() else sample.reshape(-1, 3))
+    gains = (
+        _balance(sample[sound] if sound.any() else sample.reshape(-1, 3)) if balance else np.ones(3)
+    )
     level = (sample * gains).mean(-1)
     typical = float(np.exp(np.log(level + 0.02 * level.mean() + 1e-30).mean()))
     gains = gains / max(typical, 1e-20)

@@ -10,10 +10,11 @@ import numpy as np
 from polcam.display.tone_maps import durand, natural, reinhard
 from polcam.options import View
 from polcam.polarimetry.stokes import aolp, dolp
+from polcam.radiometry.colour_matrix import for_display
 from polcam.sensor.images import Flag, StokesImage
 from polcam.sensor.layout import Array
 
-_CLIP_COLOURS = np.array(
+CLIP_COLOURS = np.array(
     [[0, 0, 0], [60, 130, 255], [60, 200, 90], [255, 200, 40], [255, 50, 50]], np.uint8
 )
 _STOPS = (-12, 6)  # about white, in false colour
@@ -29,10 +30,12 @@ class Legend:
 
 def render(image: StokesImage, view: View, stops: float = 0.0, angle_deg: float = 0.0) -> Array:
     """One plain view. `stops` brightens those of light; `angle_deg` turns the polarizer."""
+    if view not in ("dolp", "aolp", "stops", "clipping"):
+        image = for_display(image)
     s0, s1, s2 = image.stokes
     if view in ("dolp", "aolp"):
         # Colours are summed as Stokes values: a mean of angles would be wrong across 0 and 180.
-        stokes = image.stokes @ np.ones(3, np.float32)
+        stokes = sum(np.moveaxis(image.stokes, -1, 0), np.zeros((), np.float32))
         colours = (
             _ramp(dolp(stokes), cv2.COLORMAP_VIRIDIS) if view == "dolp" else _hues(aolp(stokes))
         )
@@ -46,7 +49,7 @@ def render(image: StokesImage, view: View, stops: float = 0.0, angle_deg: float 
     if view == "clipping":
         backdrop = srgb(reinhard(s0.mean(-1, keepdims=True)))
         return np.where(
-            image.clipped[..., None] > 0, _CLIP_COLOURS[image.clipped.clip(0, 4)], backdrop
+            image.clipped[..., None] > 0, CLIP_COLOURS[image.clipped.clip(0, 4)], backdrop
         )
     if view == "exposure":
         return srgb(s0 * (2**stops / 2))
@@ -61,7 +64,9 @@ def render(image: StokesImage, view: View, stops: float = 0.0, angle_deg: float 
         light = s0 + float(np.cos(double)) * s1 + float(np.sin(double)) * s2
     elif view == "glare-free":
         light = s0 - np.hypot(s1, s2)
-    return srgb(natural(light.clip(0), s0, image.clipped, stops))
+    return srgb(
+        natural(light.clip(0), s0, image.clipped, stops, "colour" not in image.provenance.facts)
+    )
 
 
 def legend(view: View, stops: float = 0.0) -> Legend | None:
@@ -76,7 +81,7 @@ def legend(view: View, stops: float = 0.0) -> Legend | None:
         )
         return Legend(_ramp(steps, cv2.COLORMAP_TURBO)[0], tuple(labels))
     if view == "clipping":
-        return Legend(_CLIP_COLOURS[1:], ("1 clipped", "2", "3", "all 4"))
+        return Legend(CLIP_COLOURS[1:], ("1 clipped", "2", "3", "all 4"))
     return None
 
 

@@ -9,10 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from polcam.bracket import truth_and_frames
 from polcam.errors import PolcamError
 from polcam.files.collections import Item
-from polcam.files.edpol import as_bracket
 from polcam.files.exr import read_any_exr
 from polcam.files.frames import frame_of
 from polcam.options import FrameOptions, Options, Sensor
@@ -23,6 +21,7 @@ from polcam.sensor.images import Mosaic, StokesImage
 from polcam.sensor.profile import NO_PROFILE, Profile
 from polcam.simulation.camera import VirtualCamera
 from polcam.simulation.polarization import polarize
+from polcam.truths import truth_of
 
 _TYPICAL_DOLP = 0.14  # outdoors, by Ting (2021)
 
@@ -41,8 +40,7 @@ def case_of(item: Item, clipped: float, profile: Profile, options: Options) -> C
     if item.kind == "frame":
         remedy = "Give its bracket, or an HDR image"
         raise PolcamError(item.path, "is a single frame, so it has no truth", remedy)
-    with as_bracket(item, profile, options) as bracket:
-        merged, ((frame, time),) = truth_and_frames(*bracket, [clipped])
+    merged, ((frame, time),) = truth_of(item, profile, options, [clipped])
     # Gain is left in, so that the frame clips at the same S0 in every case.
     frame, merged = dataclasses.replace(frame, scale=1.0), dataclasses.replace(merged, scale=time)
     return Case(frame, profile, finish(merged, profile, Options()))

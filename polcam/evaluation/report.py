@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import base64
-import csv
 import dataclasses
-import io
 import json
 from dataclasses import dataclass
 from importlib import resources
@@ -20,6 +17,8 @@ from polcam.display.views import render
 from polcam.evaluation.metrics import METRICS, NITS, stops
 from polcam.evaluation.results import Evaluation
 from polcam.files.atomic import write_bytes
+from polcam.files.rasters import data_url
+from polcam.files.tables import as_csv
 from polcam.sensor.images import StokesImage
 from polcam.sensor.layout import Array
 
@@ -67,14 +66,9 @@ def views_of(
         heat = np.rint(255 * visible[crop]).astype(np.uint8)
         pictures["visible"] = cv2.applyColorMap(heat, cv2.COLORMAP_INFERNO)[..., ::-1]
     return {
-        name: _data_url(picture, lossless=name == "light") for name, picture in pictures.items()
+        name: data_url(np.rint(picture).astype(np.uint8), "png" if name == "light" else "jpeg")
+        for name, picture in pictures.items()
     }
-
-
-def _data_url(picture: Array, lossless: bool) -> str:
-    kind = "png" if lossless else "jpeg"
-    _, data = cv2.imencode(f".{kind}", np.rint(picture[..., ::-1]).astype(np.uint8))
-    return f"data:image/{kind};base64,{base64.b64encode(data.tobytes()).decode()}"
 
 
 def as_values(evaluation: Evaluation) -> dict[str, Any]:
@@ -98,14 +92,9 @@ def write_report(path: Path, evaluation: Evaluation, tiles: dict[str, list[Tile]
 
 
 def _csv(evaluation: Evaluation) -> str:
-    text, keys = io.StringIO(), evaluation.metrics()
-    writer = csv.writer(text)
-    writer.writerow(["scene", "method", "trained_on", *keys])
-    for row in evaluation.rows:
-        # A spreadsheet would run a name such as =1+1 as a formula.
-        names = ("'" * name.startswith((*"=+-@\t\r",)) + name for name in (row.scene, row.method))
-        writer.writerow([*names, row.trained_on, *(row.scores.get(key, "") for key in keys)])
-    return text.getvalue()
+    keys = evaluation.metrics()
+    rows = ([r.scene, r.method, r.trained_on, *map(r.scores.get, keys)] for r in evaluation.rows)
+    return as_csv(["scene", "method", "trained_on", *keys], rows)
 
 
 def _html(evaluation: Evaluation, tiles: dict[str, list[Tile]]) -> str:

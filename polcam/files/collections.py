@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from polcam.errors import PolcamError, reading
-from polcam.files import scenes
+from polcam.files import pairs, scenes
 from polcam.files.durations import duration_in
 from polcam.files.exr import HDR_SUFFIXES
 from polcam.files.frames import files_in, read_metadata
@@ -24,7 +24,7 @@ _DEEPEST = 4  # folders within folders
 @dataclass(frozen=True)
 class Item:
     path: Path
-    kind: Literal["bracket", "frame", "hdr", "edpol"]
+    kind: Literal["bracket", "frame", "hdr", "edpol", "pair"]
 
     @property
     def name(self) -> str:
@@ -36,6 +36,8 @@ class Item:
     def identity(self) -> str:
         """Its name, and after a # a digest that outlasts renaming: that of its middle frame."""
         path = self.path
+        if self.kind == "pair":
+            return pairs.read_pair(path).identity
         if os.path.isdir(path):
             frames = sorted(files_in(path), key=lambda frame: read_metadata(frame).exposure_us or 0)
             path = frames[len(frames) // 2] if frames else path
@@ -43,13 +45,14 @@ class Item:
             return f"{self.name}#{hashlib.sha256(path.read_bytes()).hexdigest()[:16]}"
 
 
-def collect(sources: Sequence[Path]) -> list[Item]:
-    """All that they hold, less a session's rejected, unfinished and dark scenes."""
+def collect(sources: Sequence[Path], split: pairs.Split | None = None) -> list[Item]:
+    """All that they hold, less a session's unwanted scenes and a data set's other splits."""
     items: dict[str, Item] = {}
     for source in sources:
         with reading(source):
             source.stat()
-        found = list(_within(source, 0))
+        folders = pairs.pairs_in(source, split) if pairs.is_data_set(source) else [source]
+        found = [item for folder in folders for item in _within(folder, 0)]
         if not found:
             raise PolcamError(source, "holds no frames, brackets or HDR images", "Check the path")
         items |= {os.path.realpath(item.path): item for item in found}
@@ -59,11 +62,11 @@ def collect(sources: Sequence[Path]) -> list[Item]:
 def _within(path: Path, depth: int) -> Iterator[Item]:
     if not os.path.isdir(path):
         yield Item(path, "hdr" if path.suffix.lower() in HDR_SUFFIXES else "frame")
+    elif pairs.is_pair(path):
+        yield Item(path, "pair")
     elif scenes.is_scene(path):
         scene = scenes.read_scene(path)
-        if not depth or (
-            scene.status == "complete" and not scene.rejected and scene.kind != "dark"
-        ):
+        if not depth or not scenes.unwanted(path):
             yield Item(path, "frame" if len(scene.frames) == 1 else "bracket")
     else:
         frames = [] if scenes.is_session(path) else files_in(path)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import yaml
@@ -17,7 +17,7 @@ from polcam.files.atomic import write_bytes
 Document = TypeVar("Document")
 MAX_BYTES = 4 << 20
 _BOOLEANS = {"yes": True, "on": True, "no": False, "off": False}
-_shape_of = functools.cache(inspect.type_info)
+_shape_of: Callable[[Any], inspect.Type] = functools.cache(inspect.type_info)
 
 
 def read_document(path: Path, kind: type[Document], name: str) -> Document:

@@ -45,6 +45,12 @@ def _within(source: Path) -> list[Path]:
 
 
 def _angle(flat: Path) -> float:
+    if (
+        scenes.is_scene(flat)
+        and (mark := scenes.read_scene(flat).flat)
+        and mark.polarizer_deg is not None
+    ):
+        return mark.polarizer_deg
     texts = (
         [flat.name, *scenes.read_scene(flat).labels.tags] if scenes.is_scene(flat) else [flat.stem]
     )

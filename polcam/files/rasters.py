@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 from pathlib import Path
 
 import cv2
@@ -103,6 +104,15 @@ def read_npy(path: Path) -> Array:
 
 
 def write_picture(path: Path, picture: Array) -> None:
-    """Write (rows, columns, RGB) uint8 in the format that the name asks for."""
-    _, data = cv2.imencode(path.suffix, cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
-    write_bytes(path, data.tobytes())
+    """Write (rows, columns, RGB) or (rows, columns) codes in the format that the name asks for."""
+    write_bytes(path, _encoded(picture, path.suffix))
+
+
+def data_url(picture: Array, kind: str = "jpeg") -> str:
+    """A picture as text for a web page."""
+    return f"data:image/{kind};base64,{base64.b64encode(_encoded(picture, f'.{kind}')).decode()}"
+
+
+def _encoded(picture: Array, suffix: str) -> bytes:
+    ordered = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if picture.ndim == 3 else picture
+    return cv2.imencode(suffix, ordered)[1].tobytes()

@@ -43,6 +43,18 @@ def write_scene(folder: Path, scene: Scene) -> None:
         sync_folder(folder.parent)
 
 
+def unwanted(folder: Path, brackets: bool = False) -> str:
+    """Why work on a whole session leaves a scene out; empty if it does not."""
+    scene = read_scene(folder) if is_scene(folder) else None
+    if scene is None or scene.status != "complete":
+        return "unfinished"
+    if scene.rejected:
+        return "rejected"
+    if scene.kind == "dark" or scene.flat:
+        return "a flat" if scene.flat else "dark frames"
+    return "a single frame" if brackets and len(scene.frames) < 2 else ""
+
+
 def _number(folder: Path) -> int:
     match = _SCENE_NAME.match(folder.name)
     return int(match[1]) if match else 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cv2
 import numpy as np
 
 from polcam.sensor.layout import Array
@@ -40,3 +41,17 @@ def aolp(stokes: Array) -> Array:
     angle = np.mod(np.arctan2(stokes[2], stokes[1]) / 2, np.pi)
     # A tiny negative angle rounds up to pi itself.
     return np.where(angle < np.asarray(np.pi, angle.dtype), angle, 0).astype(angle.dtype)
+
+
+def make_physical(planar: Array) -> Array:
+    """Hold S0 to 0 and DoLP to 1 in (3, RGB, rows, columns). Returns as uint8 where DoLP was."""
+    held = np.zeros(planar.shape[2:], bool)
+    for s0, s1, s2 in planar.swapaxes(0, 1):
+        np.maximum(s0, 0, out=s0)
+        polarized = cv2.magnitude(s1, s2)
+        over = polarized > s0
+        share = s0[over] / (polarized[over] + np.float32(TINY))
+        s1[over] *= share
+        s2[over] *= share
+        held[over] |= share < 1 - 1e-5
+    return held.view(np.uint8)

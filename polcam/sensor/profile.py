@@ -15,6 +15,7 @@ Coefficient = Annotated[float, Meta(ge=-1e9, le=1e9)]
 Gain = Annotated[float, Meta(ge=0.01, le=100)]
 White = Annotated[float, Meta(ge=0.1, le=1)]
 Row = Annotated[tuple[Coefficient, ...], Meta(min_length=1, max_length=MOST_ORDER + 1)]
+Triple = tuple[Coefficient, Coefficient, Coefficient]
 Region = tuple[Distance, Distance, Side, Side]  # x, y, width, height on the upright sensor
 
 
@@ -85,6 +86,9 @@ class Profile(Record, frozen=True, kw_only=True):
     # ln(light reaching the sensor) = sum of [i][j] y**i x**j, with the region spanning -1 to 1.
     vignetting: Colours[Annotated[tuple[Row, ...], Meta(min_length=1, max_length=9)]] | None = None
     white_balance: tuple[Gain, Gain, Gain] | None = None
+    colour_matrix: tuple[Triple, Triple, Triple] | None = (
+        None  # from balanced values to linear sRGB
+    )
     residuals: dict[str, float] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)  # what was not fitted, and why
     notes: tuple[str, ...] = ()  # what the fit found wrong with its input

@@ -23,11 +23,18 @@ class Verdict(Record, frozen=True, kw_only=True):
     best: FileName  # the longest exposure with little clipped
 
 
+class Flat(Record, frozen=True, kw_only=True):
+    """Marks a snapshot of even light."""
+
+    polarizer_deg: float | None = None  # unpolarized if None
+
+
 class Scene(Record, frozen=True, kw_only=True):
     version: Literal[1]
     status: Literal["unfinished", "complete"]
     kind: SceneKind
     time: str  # ISO 8601
+    flat: Flat | None = None
     rejected: bool = False
     reason: str | None = None  # for rejecting it
     labels: Labels = field(default_factory=Labels)

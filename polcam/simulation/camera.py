@@ -21,6 +21,7 @@ class VirtualCamera:
     black: float = 0.0  # as a share of the top code
     extinction: tuple[float, float, float] = (100.0, 200.0, 300.0)  # ratio for R, G, B
     noise: Noise = field(default_factory=Noise)
+    analysers: Array | None = None  # (RGB, 4 angles, 3 Stokes), in place of `extinction`
     mono: bool = False  # an IMX250MZR, which sees the mean of the three colours
 
     @property
@@ -37,7 +38,10 @@ class VirtualCamera:
             colour, seen = 1 if self.mono else layout.UNIT_COLOURS[unit], scene[:, rows, columns]
             contrast = 1 - 2 / (self.extinction[colour] + 1)
             stokes = seen.mean(-1) if self.mono else seen[..., colour]
-            planes[unit, angle] = intensity(stokes, angle, contrast)
+            if self.analysers is None:
+                planes[unit, angle] = intensity(stokes, angle, contrast)
+            else:
+                planes[unit, angle] = np.tensordot(self.analysers[colour, angle], stokes, 1)
         return np.maximum(planes, 0, out=planes)
 
     def with_noise(self, signal: Array, rng: np.random.Generator) -> Array:

@@ -12,10 +12,8 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from polcam.bracket import truth_and_frames
 from polcam.errors import PolcamError, writing
 from polcam.files.collections import Item, collect
-from polcam.files.edpol import as_bracket
 from polcam.files.frames import read_frame
 from polcam.files.scenes import check_space
 from polcam.options import Options
@@ -27,6 +25,7 @@ from polcam.sensor.layout import PERIOD, Array
 from polcam.sensor.profile import Profile
 from polcam.snapshot.published import levels_of
 from polcam.training.examples import Example, clipping_level
+from polcam.truths import truth_of
 
 _SHARES = (0.05, 0.15, 0.4)  # clipped, in the frames that are kept of a bracket
 _ENOUGH_CLIPPED = 0.02  # of a crop; with less it is clipped further
@@ -74,7 +73,7 @@ def load_captures(
     """Merge and store them, and set whole scenes aside: crops of one scene are too much alike."""
     if not sources:
         return Captures([], [])
-    items = [item for item in collect(sources) if item.kind != "hdr"]
+    items = [item for item in collect(sources, "train") if item.kind != "hdr"]
     if len(items) < 2:
         cause = f"holds {len(items)} brackets or frames, and training and validation each need one"
         raise PolcamError(sources[0], cause, "Give sessions, or folders of brackets or of frames")
@@ -99,8 +98,7 @@ def _layers(item: Item, options: Options, profile: Profile) -> Iterator[tuple[Ar
         frame = linearize(read_frame(item.path, options), profile, options)
         truth, frames = frame, [(frame, 1.0)]
     else:
-        with as_bracket(item, profile, options) as bracket:
-            truth, frames = truth_and_frames(*bracket, _SHARES)
+        truth, frames = truth_of(item, profile, options, _SHARES)
     levels = levels_of(frames[0][0])
     unknown = truth.clipped | (truth.flags & Flag.MOVEMENT > 0)[:, None]
     yield np.where(unknown, np.nan, truth.values / levels), 1.0
