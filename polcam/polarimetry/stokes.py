@@ -38,7 +38,8 @@ def dolp(stokes: Array) -> Array:
 
 def aolp(stokes: Array) -> Array:
     """Angle of linear polarization in radians, in [0, pi)."""
-    angle = np.mod(np.arctan2(stokes[2], stokes[1]) / 2, np.pi)
+    double = np.arctan2(stokes[2], stokes[1])
+    angle = np.mod(double / 2, np.pi).astype(double.dtype)  # NumPy 1 widens scalars
     # A tiny negative angle rounds up to pi itself.
     return np.where(angle < np.asarray(np.pi, angle.dtype), angle, 0).astype(angle.dtype)
 

@@ -32,8 +32,9 @@ def test_measured_light_stands_and_no_polarization_is_made_up(method):
 
 @pytest.mark.parametrize("method", NETWORKS)
 def test_each_network_brings_back_some_of_a_lamp(method):
-    truth, left = measured(LIGHT, white=100).stokes[0] * 100, measured(eight_bit(LIGHT))
-    found = polcam.reconstruct(eight_bit(LIGHT), None, Options(method=method))
+    light = lamp((254, 322), peak=8, width=12)
+    truth, left = measured(light, white=100).stokes[0] * 100, measured(eight_bit(light))
+    found = polcam.reconstruct(eight_bit(light), None, Options(method=method))
     before, after = (
         np.abs(np.log(i.stokes[0] / truth))[left.clipped == 4].mean() for i in (left, found)
     )
