@@ -33,5 +33,5 @@ def write_result(output: Path, image: StokesImage, options: Options) -> None:
 
 
 def at_once(options: Options) -> int:
-    """How many inputs to work on side by side: at full resolution each holds 400 MB."""
-    return min(THREADS, 2) if options.resolution == "full" else THREADS
+    """How many inputs to work on side by side: at full resolution one is enough for the memory."""
+    return 1 if options.resolution == "full" else THREADS
