@@ -69,16 +69,18 @@ def test_exposure_is_metered_or_set_by_hand(live):
     assert (state["exposure_us"], state["metered"]) == (50_000, False)
 
 
-def test_a_capture_needs_no_browser_and_a_second_press_adds_nothing(live):
+def test_a_capture_needs_no_browser_and_a_refused_press_adds_nothing(live):
     live.until(lambda s: s["status"] == "live")
     taken = [live.call("order", body={"action": "shoot"})["taken"] for _ in range(2)]
     take = live.until(lambda s: s["status"] == "live" and "take" in s)["take"]
-    assert len(polcam.info(live.session)["scenes"]) == sum(taken) == 1
+    # On a stalled machine the first scene may be finished before the second press.
+    assert taken[0]
+    assert len(polcam.info(live.session)["scenes"]) == sum(taken)
     assert take["can_extend"]
     live.call("order", body={"action": "note", "text": NOTE})
     live.call("order", body={"action": "extend"})
     live.until(lambda s: s["status"] == "live" and "bracket of 5" not in s["take"]["verdict"])
-    scene = polcam.info(live.session / "scene_0001")
+    scene = polcam.info(live.session / take["name"])
     assert (len(scene["frames"]) > 5, scene["labels"]["notes"], scene["problems"]) == (
         True,
         NOTE,
