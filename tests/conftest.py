@@ -1,3 +1,4 @@
+import shutil
 import sys
 from dataclasses import dataclass
 
@@ -34,3 +35,19 @@ def no_real_drivers(monkeypatch):
     """Tests must not touch a real camera, nor broadcast in search of one."""
     for name in ("PySpin", "gi"):
         monkeypatch.setitem(sys.modules, name, None)
+
+
+@pytest.fixture
+def chromium():
+    """A page, and the list of its script errors and dialogs."""
+    if not (program := shutil.which("chromium")):
+        pytest.skip("needs Chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=quiet)
+        page, events = browser.new_page(), []
+        for kind in ("pageerror", "dialog"):
+            page.on(kind, lambda event: events.append(event))
+        yield page, events

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from polcam.api.results import at_once, check_results, write_result
+from polcam.api.results import check_results, write_result, write_results
 from polcam.batch import jobs
 from polcam.bracket import merge_bracket
 from polcam.options import DEFAULTS, Options
@@ -42,11 +42,9 @@ def merge_many(
     """
     planned = jobs.plan([Path(path) for path in inputs], Path(output), ".exr", None)
     profile_for = profiles(options)
-    check_results([job.output for job in planned], (job.source for job in planned), options)
-
-    def work(job: jobs.Job) -> tuple[str, ...]:
-        image = merge_bracket(job.source, profile_for(job.source), options)
-        write_result(job.output, image, options)
-        return image.provenance.warnings
-
-    return jobs.run(planned, work, progress, at_once(options))
+    return write_results(
+        planned,
+        lambda folder: merge_bracket(folder, profile_for(folder), options),
+        options,
+        progress,
+    )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from polcam.api.results import at_once, check_results, write_result
+from polcam.api.results import check_results, write_result, write_results
 from polcam.batch import jobs
 from polcam.files.frames import FRAME_SUFFIXES, frame_of
 from polcam.files.rasters import PICTURE_SUFFIXES
@@ -49,12 +49,4 @@ def reconstruct_many(
         (*FRAME_SUFFIXES, *PICTURE_SUFFIXES) if options.method == "hdrcnn" else FRAME_SUFFIXES
     )
     planned = jobs.plan([Path(path) for path in inputs], Path(output), ".exr", suffixes)
-    pipeline = Pipeline(options)
-    check_results([job.output for job in planned], (job.source for job in planned), options)
-
-    def work(job: jobs.Job) -> tuple[str, ...]:
-        image = pipeline.of_file(job.source)
-        write_result(job.output, image, options)
-        return image.provenance.warnings
-
-    return jobs.run(planned, work, progress, at_once(options))
+    return write_results(planned, Pipeline(options).of_file, options, progress)

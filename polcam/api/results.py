@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from polcam.batch import jobs
 from polcam.display.views import render
 from polcam.files.atomic import check_outputs
 from polcam.files.exr import write_exr
 from polcam.files.rasters import write_picture
 from polcam.options import Options
+from polcam.progress import Progress
 from polcam.sensor.images import StokesImage
 from polcam.threads import THREADS
 
@@ -32,6 +34,19 @@ def write_result(output: Path, image: StokesImage, options: Options) -> None:
         write_picture(_picture_for(output), render(image, "picture"))
 
 
-def at_once(options: Options) -> int:
-    """How many inputs to work on side by side: at full resolution one is enough for the memory."""
-    return 1 if options.resolution == "full" else THREADS
+def write_results(
+    planned: Sequence[jobs.Job],
+    make: Callable[[Path], StokesImage],
+    options: Options,
+    progress: Progress,
+) -> list[jobs.Outcome]:
+    """Write what `make` gives for each job's source, going on past bad ones."""
+    check_results([job.output for job in planned], (job.source for job in planned), options)
+
+    def work(job: jobs.Job) -> tuple[str, ...]:
+        image = make(job.source)
+        write_result(job.output, image, options)
+        return image.provenance.warnings
+
+    # At full resolution, two inputs side by side would pass 1 GB.
+    return jobs.run(planned, work, progress, 1 if options.resolution == "full" else THREADS)

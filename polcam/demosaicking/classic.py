@@ -16,12 +16,7 @@ from polcam.sensor.layout import ANGLE_SITES, Array, weave
 
 
 def bilinear(planes: Array, mono: bool) -> Array:
-    def colours(units: Array) -> Array:
-        image = np.empty((3, *(2 * side for side in units.shape[1:])), np.float32)
-        fill_colours(units, image)
-        return image
-
-    return _stokes(planes, mono, colours)
+    return _stokes(planes, mono, fill_colours)
 
 
 def menon(planes: Array, mono: bool) -> Array:

@@ -30,7 +30,5 @@ def fuse(angle_of: Callable[[int, int], Array], indices: Sequence[int]) -> Array
 
 
 def _picture(units: Array) -> Array:
-    planar = np.empty((3, *(2 * side for side in units.shape[1:])), np.float32)
     # OpenCV takes white to be 255, whatever the type.
-    fill_colours(units.clip(0, 1) * 255, planar)
-    return cv2.merge(list(planar))
+    return cv2.merge(list(fill_colours(units.clip(0, 1) * 255)))

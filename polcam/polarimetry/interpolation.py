@@ -21,11 +21,13 @@ def centred(unit: Array, pitch: int) -> Array:
     return moved
 
 
-def fill_colours(units: Array, out: Array) -> None:
-    """Interpolate (4 units, rows, columns) bilinearly into `out`, (RGB, 2 rows, 2 columns).
+def fill_colours(units: Array, out: Array | None = None) -> Array:
+    """Interpolate (4 units, rows, columns) bilinearly to float32 (RGB, 2 rows, 2 columns).
 
     Each unit keeps its own colour's value. OpenCV's Bayer conversions take only integers.
     """
+    if out is None:
+        out = np.empty((3, *(2 * side for side in units.shape[1:])), np.float32)
     line = np.array([1, 2, 1], np.float32) / 2
     square, cross = (
         np.outer(line, line),
@@ -38,3 +40,4 @@ def fill_colours(units: Array, out: Array) -> None:
                 sparse[row::2, column::2] = plane
         # This border mirrors about the last unit, which keeps the Bayer pattern in step.
         cv2.filter2D(sparse, -1, kernel, out[colour], borderType=cv2.BORDER_REFLECT_101)
+    return out

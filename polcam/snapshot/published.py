@@ -32,21 +32,14 @@ class Prepared:
     share: Array
 
 
-def to_image(units: Array) -> Array:
-    """(4 units, rows, columns) demosaicked."""
-    image = np.empty((3, *(2 * side for side in units.shape[1:])), np.float32)
-    fill_colours(units, image)
-    return image
-
-
 def angle_images(planes: Array) -> Array:
     """(4 angles, RGB, rows, columns) from planes that clip at 1."""
-    return np.array([to_image(planes[:, angle]) for angle in range(4)]).clip(0, 1)
+    return np.array([fill_colours(planes[:, angle]) for angle in range(4)]).clip(0, 1)
 
 
 def clipped_image(clipped: Array) -> Array:
     """Where, as a bool image, a colour rests on a unit with any photosite clipped."""
-    return to_image(np.asarray(clipped.any(1), np.float32)) > 0
+    return fill_colours(np.asarray(clipped.any(1), np.float32)) > 0
 
 
 def clippedness(picture: Array) -> Array:

@@ -14,6 +14,7 @@ from pytorch_msssim import ssim
 from torch import Tensor
 from torch.nn import functional
 
+from polcam.polarimetry.interpolation import fill_colours
 from polcam.sensor.layout import Array
 from polcam.snapshot import dsmhdr, dsshdr, hdrcnn, published
 from polcam.snapshot.published import ImageNetwork, Prepared
@@ -43,8 +44,8 @@ class ImageObjective(Objective):
     def encode(self, example: Example, rng: Generator | None) -> tuple[Array, ...]:
         prepared = self.prepare(published.angle_images(example.values), rng)
         means = example.truth.mean(1)
-        known = published.to_image(np.isnan(means).astype(np.float32)) == 0
-        truth = np.where(known, published.to_image(np.nan_to_num(means)).clip(0), prepared.base)
+        known = fill_colours(np.isnan(means).astype(np.float32)) == 0
+        truth = np.where(known, fill_colours(np.nan_to_num(means)).clip(0), prepared.base)
         clipped = published.clipped_image(example.clipped)
         return prepared.features, prepared.base, prepared.share, truth, known.astype("f4"), clipped
 

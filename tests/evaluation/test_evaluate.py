@@ -1,7 +1,6 @@
 import csv
 import json
 import os
-import shutil
 
 import cv2
 import numpy as np
@@ -134,34 +133,26 @@ def test_polcams_own_exrs_are_paired_by_their_exposures(tmp_path):
         assert left.scores[key] == pytest.approx(none.scores[key], rel=0.05)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on the PATH")
-def test_the_report_works_in_chromium(tmp_path, images):
-    from playwright.sync_api import sync_playwright
-
+def test_the_report_works_in_chromium(tmp_path, images, chromium):
     report = tmp_path / "report.html"
     polcam.evaluate([images], [report], ["dsshdr-mosaic"])
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-        page, events = browser.new_page(), []
-        for kind in ("pageerror", "dialog"):
-            page.on(kind, lambda event: events.append(event))
-        page.on(
-            "request",
-            lambda request: request.url.startswith(("data:", "file:")) or events.append(request),
-        )
-        page.goto(report.as_uri())
-        assert page.locator("h2").first.inner_text() == f"{AWKWARD}.exr"
-        assert "(1 trained on)" in page.locator("#summary").inner_text()
-        peaks = """[...document.querySelectorAll('canvas')].slice(0, 3).map(c => Math.max(
-            ...c.getContext('2d').getImageData(0, 0, c.width, c.height).data
-            .filter((_, k) => k % 4 == 1)))"""
-        truth, none, default = page.evaluate(peaks)
-        assert none == pytest.approx(255 * srgb(np.array(0.25)), abs=3)
-        assert min(truth, default) > none + 10
-        page.locator("#exposure").fill("-5")
-        assert page.evaluate(peaks)[1] == pytest.approx(255 * srgb(np.array(1 / 32)), abs=2)
-        page.get_by_label("AoLP").check()
-        assert page.locator("img:visible").count() == 9
-        assert not page.locator("canvas:visible").count()
-        assert not events
+    page, events = chromium
+    page.on(
+        "request",
+        lambda request: request.url.startswith(("data:", "file:")) or events.append(request),
+    )
+    page.goto(report.as_uri())
+    assert page.locator("h2").first.inner_text() == f"{AWKWARD}.exr"
+    assert "(1 trained on)" in page.locator("#summary").inner_text()
+    peaks = """[...document.querySelectorAll('canvas')].slice(0, 3).map(c => Math.max(
+        ...c.getContext('2d').getImageData(0, 0, c.width, c.height).data
+        .filter((_, k) => k % 4 == 1)))"""
+    truth, none, default = page.evaluate(peaks)
+    assert none == pytest.approx(255 * srgb(np.array(0.25)), abs=3)
+    assert min(truth, default) > none + 10
+    page.locator("#exposure").fill("-5")
+    assert page.evaluate(peaks)[1] == pytest.approx(255 * srgb(np.array(1 / 32)), abs=2)
+    page.get_by_label("AoLP").check()
+    assert page.locator("img:visible").count() == 9
+    assert not page.locator("canvas:visible").count()
+    assert not events

@@ -1,6 +1,5 @@
 import json
 import queue
-import shutil
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -97,41 +96,35 @@ def test_a_pulled_cable_is_shown_and_the_view_comes_back(live):
     assert not live.until(lambda s: s["status"] == "live")["problem"]
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on the PATH")
-def test_the_page_in_chromium(live):
-    from playwright.sync_api import expect, sync_playwright
+def test_the_page_in_chromium(live, chromium):
+    from playwright.sync_api import expect
 
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-        page, events = browser.new_page(), []
-        for kind in ("pageerror", "dialog"):
-            page.on(kind, lambda event: events.append(event))
-        expect.set_options(timeout=30_000)
-        page.goto(live.address)
-        picture = page.locator("#picture")
-        expect(page.locator("#shoot")).to_be_enabled()
-        expect(page.locator("#sharpness")).not_to_be_empty()
-        expect(picture).not_to_have_attribute("src", picture.get_attribute("src"))
-        live.until(lambda s: s["frame"]["clipped_percent"] < 3)
-        picture.click()
-        sharp, live.bench.blur = live.call("look")["frame"]["sharpness"], 6
-        for _ in range(300):
-            if float(page.locator("#sharpness").inner_text()) < 0.7 * sharp:
-                break
-            page.wait_for_timeout(100)
-        assert float(page.locator("#sharpness").inner_text()) < 0.7 * sharp
-        for name in ("DoLP", "AoLP", "Clipping"):
-            page.get_by_role("button", name=name).click()
-        page.locator("#shoot").click()
-        expect(page.locator("#hdr")).to_be_visible()
-        page.locator("#note").fill(NOTE)
-        page.locator("#note").press("Enter")
-        page.locator("#reject").click()
-        expect(page.locator("#verdict")).to_contain_text("REJECTED")
-        page.keyboard.press("Space")
-        expect(page.locator("#name")).to_have_text("scene_0002")
-        assert not events
+    page, events = chromium
+    expect.set_options(timeout=30_000)
+    page.goto(live.address)
+    picture = page.locator("#picture")
+    expect(page.locator("#shoot")).to_be_enabled()
+    expect(page.locator("#sharpness")).not_to_be_empty()
+    expect(picture).not_to_have_attribute("src", picture.get_attribute("src"))
+    live.until(lambda s: s["frame"]["clipped_percent"] < 3)
+    picture.click()
+    sharp, live.bench.blur = live.call("look")["frame"]["sharpness"], 6
+    for _ in range(300):
+        if float(page.locator("#sharpness").inner_text()) < 0.7 * sharp:
+            break
+        page.wait_for_timeout(100)
+    assert float(page.locator("#sharpness").inner_text()) < 0.7 * sharp
+    for name in ("DoLP", "AoLP", "Clipping"):
+        page.get_by_role("button", name=name).click()
+    page.locator("#shoot").click()
+    expect(page.locator("#hdr")).to_be_visible()
+    page.locator("#note").fill(NOTE)
+    page.locator("#note").press("Enter")
+    page.locator("#reject").click()
+    expect(page.locator("#verdict")).to_contain_text("REJECTED")
+    page.keyboard.press("Space")
+    expect(page.locator("#name")).to_have_text("scene_0002")
+    assert not events
     first, second = polcam.info(live.session)["scenes"]
     assert (first["rejected"], first["labels"]["notes"], len(first["frames"])) == (True, NOTE, 5)
     assert (second["status"], second["problems"]) == ("complete", [])
