@@ -13,9 +13,11 @@ from .api.info import info as info
 from .api.merge import merge as merge
 from .api.merge import merge_many as merge_many
 from .api.preview import preview as preview
+from .api.preview import preview_many as preview_many
 from .api.reconstruct import reconstruct as reconstruct
 from .api.reconstruct import reconstruct_many as reconstruct_many
 from .api.train import train as train
+from .api.video import video as video
 from .batch.jobs import Outcome as Outcome
 from .camera.mock import Mock as Mock
 from .camera.plans import Plan as Plan
@@ -28,6 +30,7 @@ from .files.profiles import read_profile as read_profile
 from .options import CalibrationOptions as CalibrationOptions
 from .options import ExportOptions as ExportOptions
 from .options import Options as Options
+from .options import VideoOptions as VideoOptions
 from .polarimetry.stokes import angles_of as angles_of
 from .polarimetry.stokes import aolp as aolp
 from .polarimetry.stokes import dolp as dolp

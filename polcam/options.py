@@ -188,4 +188,20 @@ class ExportOptions:
         check_range("--validation", self.validation_percent, 0, 90 - self.test_percent)
 
 
+@dataclass(frozen=True, kw_only=True)
+class VideoOptions:
+    fps: float = 24.0
+    hdr10: bool = False  # in place of a tone-mapped picture
+    stops: float = 0.0  # brighter
+    adapt_s: float = 2.0  # of video: the time constant with which exposure follows the scene
+    steady: bool = True  # draw each frame's predicted light towards the last one's
+    exr: bool = True  # write each frame's EXR too
+    exr_folder: str | Path | None = None  # NAME-exr, beside the video, if None
+
+    def __post_init__(self) -> None:
+        check_range("--fps", self.fps, 0.1, 240)
+        check_range("--stops", self.stops, -40, 40)
+        check_range("--adapt (seconds)", self.adapt_s, 0)
+
+
 DEFAULTS = Options()

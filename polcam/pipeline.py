@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from polcam.demosaicking.image import Demosaicker
 from polcam.errors import PolcamError
 from polcam.files.frames import read_frame
-from polcam.files.profiles import read_profile, session_profile
+from polcam.files.profiles import profile_path, read_profile, session_profile
 from polcam.files.rasters import read_photograph
+from polcam.files.scenes import session_of
 from polcam.options import Method, Options
 from polcam.radiometry.balance import white_balance
 from polcam.radiometry.colour_matrix import in_srgb, noted
@@ -39,10 +42,27 @@ METHODS: dict[Method, Callable[[Options], Callable[[Mosaic], Mosaic]]] = {
 
 def profiles(options: Options) -> Callable[[Path | None], Profile]:
     """What gives the profile for an input: the one asked for, read now, else its session's."""
-    if options.calib is None:
-        return lambda source: NO_PROFILE if source is None else session_profile(source)
-    profile = read_profile(options.calib)
-    return lambda source: profile
+    if options.calib is not None:
+        profile = read_profile(options.calib)
+        return lambda source: profile
+    of_session = functools.cache(session_profile)
+
+    def profile_for(source: Path | None) -> Profile:
+        session = source and session_of(source)
+        return of_session(session) if session else NO_PROFILE
+
+    return profile_for
+
+
+def anchored(options: Options) -> Options:
+    """The options with no path that depends on the working folder."""
+    paths = {
+        name: getattr(options, name) for name in ("weights", "demosaic_weights", "save_bracket")
+    }
+    if options.calib is not None and profile_path(options.calib) == Path(options.calib):
+        paths["calib"] = options.calib
+    absolute: dict[str, Any] = {name: Path(path).absolute() for name, path in paths.items() if path}
+    return replace(options, **absolute)
 
 
 class Pipeline:
@@ -65,9 +85,11 @@ class Pipeline:
 
     def __call__(self, frame: Frame, source: Path | None = None) -> StokesImage:
         profile = self.profile_for(source)
+        return finish(self.recovered(frame, profile), profile, self.options, self.demosaic)
+
+    def recovered(self, frame: Frame, profile: Profile) -> Mosaic:
         mosaic = self.recover(linearize(frame, profile, self.options))
-        mosaic = replace(mosaic, provenance=mosaic.provenance.adding(method=self.options.method))
-        return finish(mosaic, profile, self.options, self.demosaic)
+        return replace(mosaic, provenance=mosaic.provenance.adding(method=self.options.method))
 
 
 def finish(

@@ -48,3 +48,9 @@ def planted_light(shape=(2048, 2448)):
     """A microsecond's light for a fake camera: polarized, over eight stops every 128 columns."""
     ramp = 2.0 ** (-8 * (np.arange(shape[1]) % 128 // 16) / 7) / 60
     return (flat((0.9, 0.8, 0.3, 0.4), (0.8, 1, 0.6), shape) * ramp).astype(np.float32)
+
+
+def small_session(folder):
+    """Add a short bracket of a corner of the mock's scene, and return its folder."""
+    plan = polcam.Plan(region=(0, 1920, 256, 128), exposures_us=(200, 400, 800, 1600, 3200))
+    return polcam.capture(folder, plan, polcam.Mock(seed=0))[0]

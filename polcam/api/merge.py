@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from polcam.api.results import check_results, write_result, write_results
-from polcam.batch import jobs
+from polcam.api.results import ImageWork, check_results, write_result, write_results
+from polcam.batch.fingerprints import files_of_bracket
+from polcam.batch.jobs import Outcome
+from polcam.batch.plan import Wanted
 from polcam.bracket import merge_bracket
 from polcam.options import DEFAULTS, Options
 from polcam.pipeline import profiles
@@ -30,21 +32,23 @@ def merge(
     return image
 
 
+class _Merging(ImageWork):
+    def files(self, source: Path) -> list[Path]:
+        return files_of_bracket(source)
+
+    def image(self, source: Path) -> StokesImage:
+        return merge_bracket(source, self.profile_for(source), self.options)
+
+
 def merge_many(
     inputs: Iterable[str | Path],
     output: str | Path,
     options: Options = DEFAULTS,
     progress: Progress = silent,
-) -> list[jobs.Outcome]:
-    """Merge brackets, and the brackets of sessions, to `<name>.exr` in the folder `output`.
-
-    A bad bracket does not stop the rest: look at each outcome's `error`.
-    """
-    planned = jobs.plan([Path(path) for path in inputs], Path(output), ".exr", None)
-    profile_for = profiles(options)
-    return write_results(
-        planned,
-        lambda folder: merge_bracket(folder, profile_for(folder), options),
-        options,
-        progress,
-    )
+    *,
+    redo: bool = False,
+    cluster: str | None = None,
+) -> list[Outcome]:
+    """Merge the brackets in sessions and trees to `<name>.exr`, as `reconstruct_many` does."""
+    wanted = Wanted(exposures_given=bool(options.exposures_s))
+    return write_results(inputs, output, wanted, _Merging, options, progress, redo, cluster)

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from polcam.api.results import check_results, write_result, write_results
-from polcam.batch import jobs
+from polcam.api.results import ImageWork, check_results, write_result, write_results
+from polcam.batch.fingerprints import files_of_frame
+from polcam.batch.jobs import Outcome
+from polcam.batch.plan import Wanted
 from polcam.files.frames import FRAME_SUFFIXES, frame_of
 from polcam.files.rasters import PICTURE_SUFFIXES
 from polcam.options import DEFAULTS, Options
@@ -35,18 +37,31 @@ def reconstruct(
     return image
 
 
+class Reconstruction(ImageWork):
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self.pipeline = Pipeline(options)
+
+    def files(self, source: Path) -> list[Path]:
+        return files_of_frame(source, self.options)
+
+    def image(self, source: Path) -> StokesImage:
+        return self.pipeline.of_file(source)
+
+
 def reconstruct_many(
     inputs: Iterable[str | Path],
     output: str | Path,
     options: Options = DEFAULTS,
     progress: Progress = silent,
-) -> list[jobs.Outcome]:
-    """Reconstruct frames, and folders of frames, to `<stem>.exr` in the folder `output`.
+    *,
+    redo: bool = False,
+    cluster: str | None = None,
+) -> list[Outcome]:
+    """Reconstruct frames, sessions and folder trees to `<stem>.exr`, mirrored in `output`.
 
-    A bad frame does not stop the rest: look at each outcome's `error`.
+    A bad frame does not stop the rest: look at each outcome's `error`. Results that are up to date
+    are kept, unless `redo`. `cluster` is the address of a Dask scheduler.
     """
-    suffixes = (
-        (*FRAME_SUFFIXES, *PICTURE_SUFFIXES) if options.method == "hdrcnn" else FRAME_SUFFIXES
-    )
-    planned = jobs.plan([Path(path) for path in inputs], Path(output), ".exr", suffixes)
-    return write_results(planned, Pipeline(options).of_file, options, progress)
+    wanted = Wanted((*FRAME_SUFFIXES, *PICTURE_SUFFIXES[1:] * (options.method == "hdrcnn")))
+    return write_results(inputs, output, wanted, Reconstruction, options, progress, redo, cluster)

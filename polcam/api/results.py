@@ -1,19 +1,23 @@
-"""Writing what `reconstruct` and `merge` give."""
+"""Writing what `reconstruct` and `merge` give, one at a time or as a batch's work."""
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 
-from polcam.batch import jobs
+from polcam.batch import fingerprints, jobs
+from polcam.batch.plan import Job, Wanted, plan
 from polcam.display.views import render
 from polcam.files.atomic import check_outputs
-from polcam.files.exr import write_exr
-from polcam.files.rasters import write_picture
+from polcam.files.exr import read_fingerprinted, write_exr
+from polcam.files.previews import preview_fingerprint, write_preview
 from polcam.options import Options
+from polcam.pipeline import anchored, profiles
 from polcam.progress import Progress
 from polcam.sensor.images import StokesImage
-from polcam.threads import THREADS
 
 
 def _picture_for(exr: Path) -> Path:
@@ -28,25 +32,69 @@ def check_results(outputs: Sequence[Path], inputs: Iterable[Path], options: Opti
         check_outputs(map(_picture_for, outputs), sources, ".jpg")
 
 
-def write_result(output: Path, image: StokesImage, options: Options) -> None:
-    write_exr(output, image, options.extras, options.float32)
+def write_result(output: Path, image: StokesImage, options: Options, fingerprint: str = "") -> None:
+    write_exr(output, image, options.extras, options.float32, fingerprint)
     if options.preview:
-        write_picture(_picture_for(output), render(image, "picture"))
+        write_preview(_picture_for(output), render(image, "picture"), fingerprint)
+
+
+class ImageWork:
+    """A batch's work that turns each source into a Stokes image, and that into an EXR."""
+
+    def __init__(self, options: Options) -> None:
+        self.options, self.profile_for = options, profiles(options)
+        self._settings = type(self).__name__, fingerprints.of_settings(options)
+        # At full resolution one is computed while another is written: more would pass 1 GB.
+        full = options.resolution == "full"
+        self._in_hand: AbstractContextManager[object] = (
+            threading.Semaphore(2) if full else nullcontext()
+        )
+        self._computing: AbstractContextManager[object] = (
+            threading.Lock() if full else nullcontext()
+        )
+
+    def files(self, source: Path) -> list[Path]:
+        """Those that `image` reads, but for the profile and the weights."""
+        raise NotImplementedError
+
+    def image(self, source: Path) -> StokesImage:
+        raise NotImplementedError
+
+    def write(self, job: Job, image: StokesImage, fingerprint: str) -> None:
+        write_result(job.output, image, self.options, fingerprint)
+
+    def fingerprint(self, source: Path) -> str:
+        profile = self.profile_for(source).name  # which holds its digest
+        return fingerprints.digest(self.files(source), self._settings, profile)
+
+    def earlier(self, output: Path, fingerprint: str) -> tuple[str, ...] | None:
+        if self.options.save_bracket:
+            return None  # its pictures carry no fingerprint
+        if self.options.preview and preview_fingerprint(_picture_for(output)) != fingerprint:
+            return None
+        with self._in_hand:
+            provenance = read_fingerprinted(output, fingerprint)
+        return provenance.warnings if provenance else None
+
+    def make(self, job: Job, fingerprint: str) -> tuple[str, ...]:
+        with self._in_hand:
+            with self._computing:
+                image = self.image(job.source)
+            self.write(job, image, fingerprint)
+        return image.provenance.warnings
 
 
 def write_results(
-    planned: Sequence[jobs.Job],
-    make: Callable[[Path], StokesImage],
+    inputs: Iterable[str | Path],
+    output: str | Path,
+    wanted: Wanted,
+    work: Callable[[Options], ImageWork],
     options: Options,
     progress: Progress,
+    redo: bool,
+    cluster: str | None,
 ) -> list[jobs.Outcome]:
-    """Write what `make` gives for each job's source, going on past bad ones."""
+    planned = plan([*map(Path, inputs)], Path(output), [".exr"], wanted)
     check_results([job.output for job in planned], (job.source for job in planned), options)
-
-    def work(job: jobs.Job) -> tuple[str, ...]:
-        image = make(job.source)
-        write_result(job.output, image, options)
-        return image.provenance.warnings
-
-    # At full resolution, two inputs side by side would pass 1 GB.
-    return jobs.run(planned, work, progress, 1 if options.resolution == "full" else THREADS)
+    prepare = partial(work, anchored(options) if cluster else options)
+    return jobs.run(planned, prepare, progress, redo, cluster)

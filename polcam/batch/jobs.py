@@ -1,117 +1,102 @@
-"""Pairing inputs with outputs, and working through them side by side."""
+"""Working through jobs side by side, past bad inputs and past results that are up to date."""
 
 from __future__ import annotations
 
-import os
-import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Protocol
 
+from polcam.batch.plan import Job
 from polcam.errors import PolcamError
-from polcam.files.frames import FRAME_SUFFIXES, files_in
-from polcam.files.scenes import is_scene, is_session, scenes_in, unwanted
+from polcam.files.atomic import sweep
 from polcam.progress import Progress
-
-
-@dataclass(frozen=True)
-class Job:
-    source: Path  # a frame, a captured scene or a bracket's folder
-    output: Path
-    skipped: str = ""  # why a batch leaves this scene out
+from polcam.threads import THREADS
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of one input: `output` was written unless it was `skipped` or has an `error`."""
+    """What became of one input: `output` is there unless it was `skipped` or has an `error`."""
 
     source: Path
     output: Path
     warnings: tuple[str, ...] = ()
     error: PolcamError | None = None
     skipped: str = ""
+    reused: bool = False  # an earlier run had made it from the same things
 
 
-def plan(
-    inputs: Sequence[Path], output: Path, suffix: str, kinds: tuple[str, ...] | None
-) -> list[Job]:
-    """A job for each file that ends in one of `kinds`, or with None for each bracket.
+class Work(Protocol):
+    """One kind of job, with its settings. It is shared between threads."""
 
-    `output` is a file only for one input, and only if it has an ending.
-    """
-    sources = [source for path in inputs for source in _sources(path, kinds)]
-    one_file = list(inputs) == sources and len(sources) == 1
-    if one_file and output.suffix and not os.path.isdir(output):
-        jobs = [Job(sources[0], output)]
-    elif os.path.isfile(output) or (output.suffix.lower() == suffix and not os.path.isdir(output)):
-        raise PolcamError(output, "names a file where a folder is needed", "Give -o a folder")
-    else:
-        jobs = [
-            Job(
-                source,
-                output / (_stem(source) + suffix),
-                "" if one_file else _unwanted(source, not kinds, source in inputs),
-            )
-            for source in sources
-        ]
-    taken: dict[str, Job] = {}
-    for job in jobs:
-        # Windows and macOS take these spellings for one name.
-        first = taken.setdefault(unicodedata.normalize("NFC", job.output.name).casefold(), job)
-        if first is not job:
-            cause = (
-                f"has the same stem as {first.source}, so both would be written to {first.output}"
-            )
-            raise PolcamError(job.source, cause, "Rename one, or give each its own call")
-    return jobs
+    def fingerprint(self, source: Path) -> str:
+        """A digest of all that the result depends on."""
+
+    def earlier(self, output: Path, fingerprint: str) -> tuple[str, ...] | None:
+        """The warnings of a whole result with this fingerprint; None if there is none."""
+
+    def make(self, job: Job, fingerprint: str) -> tuple[str, ...]:
+        """Write the result with its fingerprint, and return its warnings."""
 
 
-def _stem(source: Path) -> str:
-    return Path(os.path.abspath(source)).name if os.path.isdir(source) else source.stem
-
-
-def _unwanted(source: Path, brackets: bool, named: bool) -> str:
-    if not os.path.isdir(source) or (named and not is_scene(source)):
-        return ""
+def attempt(work: Work, job: Job, redo: bool) -> Outcome:
+    outcome = partial(Outcome, job.source, job.output)
+    if job.skipped or job.error:
+        return outcome(skipped=job.skipped, error=job.error)
     try:
-        return unwanted(source, brackets)
-    except PolcamError:
-        return ""  # its job will report that
+        fingerprint = "" if job.alone else work.fingerprint(job.source)
+        if fingerprint and not redo:
+            warnings = work.earlier(job.output, fingerprint)
+            if warnings is not None:
+                return outcome(warnings, reused=True)
+        return outcome(work.make(job, fingerprint))
+    except Exception as error:
+        if job.alone and not isinstance(error, PolcamError):
+            raise
+        return failed(job, error)
 
 
-def _sources(path: Path, kinds: tuple[str, ...] | None) -> list[Path]:
-    if is_scene(path) or not os.path.isdir(path) or (not kinds and not is_session(path)):
-        return [path]
-    frames = scenes_in(path) if is_session(path) else files_in(path, kinds or ())
-    if not frames:
-        raise PolcamError(
-            path, "holds no frames", f"Give a folder with {', '.join(FRAME_SUFFIXES)} files"
-        )
-    return frames
+def failed(job: Job, error: BaseException) -> Outcome:
+    """Whatever one file does to a library, it must not end a night's run."""
+    cause = f"could not be processed ({type(error).__name__}: {error})"
+    unforeseen = job.source, cause, "Run it alone to see where it fails"
+    # A fresh one: the original's traceback would keep the frame's arrays alive.
+    fresh = PolcamError(*(error.args if isinstance(error, PolcamError) else unforeseen))
+    return Outcome(job.source, job.output, error=fresh)
 
 
 def run(
-    jobs: Sequence[Job], work: Callable[[Job], tuple[str, ...]], progress: Progress, threads: int
+    jobs: Sequence[Job],
+    prepare: Callable[[], Work],
+    progress: Progress,
+    redo: bool = False,
+    cluster: str | None = None,
 ) -> list[Outcome]:
-    """Do each job, going on past bad files. `work` returns its warnings."""
+    """Do the jobs here, or on the Dask `cluster`, whose workers each call `prepare`."""
+    work = prepare()  # bad weights or a bad profile show here, and once
+    if cluster is None:
+        finished = _here(jobs, work, redo)
+    else:
+        from polcam.batch.cluster import on_cluster
 
-    def attempt(job: Job) -> Outcome:
-        if job.skipped:
-            return Outcome(job.source, job.output, skipped=job.skipped)
-        try:
-            return Outcome(job.source, job.output, work(job))
-        except PolcamError as error:
-            # A fresh one: the original's traceback would keep the frame's arrays alive.
-            return Outcome(job.source, job.output, error=PolcamError(*error.args))
-
-    outcomes = []
+        finished = on_cluster(jobs, prepare, redo, cluster, progress)
+    outcomes: dict[Path, Outcome] = {}
     progress(0, len(jobs), "")
-    pool = ThreadPoolExecutor(threads)
-    try:
-        for outcome in pool.map(attempt, jobs):
-            outcomes.append(outcome)
+    with closing(finished):
+        for outcome in finished:
+            outcomes[outcome.output] = outcome
             progress(len(outcomes), len(jobs), "")
+    sweep(outcome.output for outcome in outcomes.values() if not outcome.skipped)
+    return [outcomes[job.output] for job in jobs]
+
+
+def _here(jobs: Sequence[Job], work: Work, redo: bool) -> Generator[Outcome, None, None]:
+    """With several in hand, one is read while another is computed and a third is written."""
+    pool = ThreadPoolExecutor(THREADS)
+    try:
+        yield from pool.map(lambda job: attempt(work, job, redo), jobs)
     finally:
         pool.shutdown(cancel_futures=True)
-    return outcomes

@@ -20,6 +20,7 @@ from polcam.cli import (
     preview,
     reconstruct,
     train,
+    video,
 )
 from polcam.cli.console import complain, result
 from polcam.errors import PolcamError
@@ -33,6 +34,7 @@ for command in (
     reconstruct.reconstruct,
     merge.merge,
     preview.preview,
+    video.video,
     info.info,
     evaluate.analyze,
     evaluate.evaluate,

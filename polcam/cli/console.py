@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -43,19 +45,58 @@ def complain(error: PolcamError) -> None:
     _err.print(Text("Error:", "bold red"), _plain(error, _err))
 
 
-def outcomes(done: Sequence[Outcome]) -> None:
-    """Say what became of each input, and exit with 1 if any failed."""
-    for outcome in done:
+def batch(
+    title: str,
+    run: Callable[[Progress], Sequence[Outcome]],
+    as_json: bool,
+    whole: Path | None = None,
+) -> None:
+    """Run a batch under a bar, say what became of each input, and exit with 1 if any failed.
+
+    `whole` is a file that is made of them all.
+    """
+    start = time.monotonic()
+    with progress_bar(title) as progress:
+        outcomes = run(progress)
+    seconds = round(time.monotonic() - start, 1)
+    counts = dict.fromkeys(("written", "up_to_date", "left_out", "failed"), 0)
+    for outcome in outcomes:
+        counts[_status(outcome)] += 1
         for warning in outcome.warnings:
             warn(f"{outcome.source}: {warning}")
-        if outcome.error:
-            complain(outcome.error)
-        elif outcome.skipped:
+        if outcome.skipped:
             warn(f"{outcome.source} was left out: it is {outcome.skipped}.")
-        else:
+        elif not (outcome.error or as_json or outcome.output == whole):
             result(outcome.output)
-    if any(outcome.error for outcome in done):
+    if whole and counts["written"] and not as_json:
+        result(whole)
+    # Last, so that a thousand names do not scroll them away.
+    for error in filter(None, (outcome.error for outcome in outcomes)):
+        complain(error)
+    if as_json:
+        report(counts | {"seconds": seconds, "results": [*map(_as_values, outcomes)]}, True)
+    elif len(outcomes) > 1 or counts["up_to_date"]:
+        parts = (f"{count} {status.replace('_', ' ')}" for status, count in counts.items() if count)
+        note(f"{', '.join(parts)}, in {seconds:g} s.")
+    if counts["failed"]:
         raise typer.Exit(1)
+
+
+def _status(outcome: Outcome) -> str:
+    if outcome.error or outcome.skipped:
+        return "failed" if outcome.error else "left_out"
+    return "up_to_date" if outcome.reused else "written"
+
+
+def _as_values(outcome: Outcome) -> dict[str, Any]:
+    reason = str(outcome.error or outcome.skipped)
+    return {
+        "source": str(outcome.source),
+        "output": None if reason else str(outcome.output),
+        "status": _status(outcome),
+        "reason": reason or None,
+        "warnings": outcome.warnings,
+    }
 
 
 def table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,7 +17,7 @@ from polcam.options import Fusion
 @p.sharing(p.writing, p.reading)
 def merge(
     brackets: Annotated[
-        list[Path], typer.Argument(help="Scenes, sessions, or folders that each hold a bracket.")
+        list[Path], typer.Argument(help="Scenes, brackets' folders, sessions or folder trees.")
     ],
     output: Annotated[
         Path, typer.Option("--output", "-o", help="An EXR; for several brackets, a folder.")
@@ -31,10 +32,14 @@ def merge(
         Fusion,
         typer.Option(case_sensitive=False, help="mertens is Ting's (2021) recipe: not radiance."),
     ] = "radiance",
+    redo: p.Redo = False,
+    cluster: p.Cluster = None,
+    as_json: p.Json = False,
     **shared: Any,
 ) -> None:
     """Merge brackets into measured HDR radiance and polarization."""
     options = p.options_of(locals())
-    with console.progress_bar("Merging") as progress:
-        outcomes = polcam.merge_many(brackets, output, options, progress)
-    console.outcomes(outcomes)
+    run = functools.partial(
+        polcam.merge_many, brackets, output, options, redo=redo, cluster=cluster
+    )
+    console.batch("Merging", run, as_json)

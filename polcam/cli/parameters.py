@@ -167,6 +167,10 @@ Float32 = Annotated[
     bool, typer.Option("--float32", help="Write 32-bit floats even where half would do.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Redo = Annotated[bool, option("Batches", "Make results again that are up to date.", "--redo")]
+Cluster = Annotated[
+    str | None, option("Batches", "Run on this Dask scheduler's workers.", metavar="ADDRESS")
+]
 
 
 def reading(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,9 +15,7 @@ from polcam.cli import parameters as p
 
 @p.sharing(p.writing, p.reading)
 def reconstruct(
-    inputs: Annotated[
-        list[Path], typer.Argument(help="Frames, folders of frames, scenes or sessions.")
-    ],
+    inputs: Annotated[list[Path], typer.Argument(help="Frames, scenes, sessions or folder trees.")],
     output: Annotated[
         Path, typer.Option("--output", "-o", help="An EXR; for several frames, a folder.")
     ],
@@ -28,10 +27,12 @@ def reconstruct(
     ] = None,
     device: p.Device = "cpu",
     frame: p.Frame = None,
+    redo: p.Redo = False,
+    cluster: p.Cluster = None,
+    as_json: p.Json = False,
     **shared: Any,
 ) -> None:
     """Recover HDR radiance and polarization from single overexposed frames."""
     options = p.options_of(locals())
-    with console.progress_bar("Reconstructing") as progress:
-        outcomes = polcam.reconstruct_many(inputs, output, options, progress)
-    console.outcomes(outcomes)
+    run = partial(polcam.reconstruct_many, inputs, output, options, redo=redo, cluster=cluster)
+    console.batch("Reconstructing", run, as_json)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -36,12 +38,16 @@ def durand(
     return (mapped[..., None] * (scaled / grey[..., None]) ** saturation).clip(0, 1)
 
 
-def natural(light: Array, scene: Array, clipped: Array, stops: float, balance: bool) -> Array:
-    """`light`, balanced and exposed for `scene`, with its range squeezed and its detail kept.
+@dataclass(frozen=True)
+class Grade:
+    """How a scene is exposed for display."""
 
-    Where `clipped`, (rows, columns), is 4, colour is a guess, so it fades to neutral.
-    """
-    step = max(max(clipped.shape) // 160, 1)
+    gains: Array  # (RGB,), which balance it and bring its typical level to 1
+    squeeze: float  # the share by which the logarithm of its broad range shrinks
+
+
+def grade_for(scene: Array, clipped: Array, balance: bool) -> Grade:
+    step = _step(clipped)
     sample, sound = scene[::step, ::step], clipped[::step, ::step] == 0
     gains = (
         _balance(sample[sound] if sound.any() else sample.reshape(-1, 3)) if balance else np.ones(3)
@@ -49,18 +55,33 @@ def natural(light: Array, scene: Array, clipped: Array, stops: float, balance: b
     level = (sample * gains).mean(-1)
     typical = float(np.exp(np.log(level + 0.02 * level.mean() + 1e-30).mean()))
     gains = gains / max(typical, 1e-20)
-    # Areas are drawn towards the typical level by their own, blurred up to their edges.
-    logarithm = np.log((scene @ gains.astype(np.float32)) / 3 + 0.01)
-    base = _edge_keeping_blur(logarithm)
     # A scene that already fits a display is left alone.
-    squeeze = float(np.clip(1 - _SPREAD / (base[::step, ::step].std() + 1e-6), 0, 0.6))
-    balanced = (
-        light * gains.astype(np.float32) * (_KEY * 2**stops * np.exp(-squeeze * base))[..., None]
-    )
-    lost = cv2.GaussianBlur((clipped == 4).astype(np.float32), (0, 0), step / 2)[..., None]
-    balanced += lost * (balanced.mean(-1, keepdims=True) - balanced)
+    return Grade(gains, float(np.clip(1 - _SPREAD / (_base(sample, gains).std() + 1e-6), 0, 0.6)))
+
+
+def natural(light: Array, scene: Array, clipped: Array, stops: float, grade: Grade) -> Array:
+    """`light` under the grade of `scene`, with its range squeezed and its detail kept.
+
+    Where `clipped`, (rows, columns), is 4, colour is a guess, so it fades to neutral.
+    """
+    # Areas are drawn towards the typical level by their own, blurred up to their edges.
+    scale = _KEY * 2**stops * np.exp(-grade.squeeze * _base(scene, grade.gains))
+    # Colour by colour, as NumPy is slow along a last axis of three.
+    colours = [light[..., k] * (scale * float(gain)) for k, gain in enumerate(grade.gains)]
+    if (lost := (clipped == 4).astype(np.float32)).any():
+        lost, grey = cv2.GaussianBlur(lost, (0, 0), _step(clipped) / 2), sum(colours) / 3
+        colours = [colour + lost * (grey - colour) for colour in colours]
     # A shoulder on each colour, so that bright lights fade to white.
-    return 1 - np.exp(-balanced)
+    return cv2.merge([1 - np.exp(-colour) for colour in colours])
+
+
+def _step(clipped: Array) -> int:
+    return max(max(clipped.shape) // 160, 1)
+
+
+def _base(scene: Array, gains: Array) -> Array:
+    level = sum(scene[..., k] * float(gain / 3) for k, gain in enumerate(gains))
+    return _edge_keeping_blur(np.log(level + 0.01))
 
 
 def _balance(pixels: Array) -> Array:

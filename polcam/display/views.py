@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from polcam.display.tone_maps import durand, natural, reinhard
+from polcam.display.tone_maps import Grade, durand, grade_for, natural, reinhard
 from polcam.options import View
 from polcam.polarimetry.stokes import aolp, dolp
 from polcam.radiometry.colour_matrix import for_display
@@ -28,8 +28,17 @@ class Legend:
     labels: tuple[str, ...]  # evenly spaced, from end to end if there are more steps than labels
 
 
-def render(image: StokesImage, view: View, stops: float = 0.0, angle_deg: float = 0.0) -> Array:
-    """One plain view. `stops` brightens those of light; `angle_deg` turns the polarizer."""
+def render(
+    image: StokesImage,
+    view: View,
+    stops: float = 0.0,
+    angle_deg: float = 0.0,
+    grade: Grade | None = None,
+) -> Array:
+    """One plain view. `stops` brightens those of light; `angle_deg` turns the polarizer.
+
+    A `grade` takes the place of the picture's own.
+    """
     if view not in ("dolp", "aolp", "stops", "clipping"):
         image = for_display(image)
     s0, s1, s2 = image.stokes
@@ -64,9 +73,12 @@ def render(image: StokesImage, view: View, stops: float = 0.0, angle_deg: float 
         light = s0 + float(np.cos(double)) * s1 + float(np.sin(double)) * s2
     elif view == "glare-free":
         light = s0 - np.hypot(s1, s2)
-    return srgb(
-        natural(light.clip(0), s0, image.clipped, stops, "colour" not in image.provenance.facts)
-    )
+    return srgb(natural(light.clip(0), s0, image.clipped, stops, grade or grade_of(image)))
+
+
+def grade_of(image: StokesImage) -> Grade:
+    """For an image that is ready `for_display`."""
+    return grade_for(image.stokes[0], image.clipped, "colour" not in image.provenance.facts)
 
 
 def legend(view: View, stops: float = 0.0) -> Legend | None:

@@ -5,21 +5,25 @@ from __future__ import annotations
 import errno
 import os
 import uuid
-from collections.abc import Iterable
-from contextlib import suppress
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from polcam.errors import PolcamError, writing
 
 
-def write_bytes(path: Path, data: bytes | memoryview) -> None:
-    """Replace `path` whole or not at all. Makes missing folders."""
-    aside = path.parent / f".polcam-{uuid.uuid4().hex}.part"
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that replaces `path` whole if the block ends well. Makes missing folders."""
+    aside = path.parent / f"{_aside_prefix(path)}{uuid.uuid4().hex}.part"
     try:
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             with aside.open("xb") as file:
-                file.write(data)
+                yield file
                 # Without this a power cut can keep the rename and lose the contents.
                 file.flush()
                 os.fsync(file.fileno())
@@ -27,6 +31,27 @@ def write_bytes(path: Path, data: bytes | memoryview) -> None:
     finally:
         with suppress(OSError):
             aside.unlink()
+
+
+def write_bytes(path: Path, data: bytes | memoryview) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+def _aside_prefix(path: Path) -> str:
+    return f".polcam-{zlib.crc32(os.fsencode(path.name)):08x}-"
+
+
+def sweep(outputs: Iterable[Path]) -> None:
+    """Delete what killed runs left half written of these outputs, and of no others."""
+    prefixes = defaultdict(set)
+    for path in outputs:
+        prefixes[path.parent].add(_aside_prefix(path))
+    for folder, ours in prefixes.items():
+        with suppress(OSError):
+            for aside in folder.glob(".polcam-*-*.part"):
+                if aside.name[: aside.name.rindex("-") + 1] in ours:
+                    aside.unlink()
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path], *suffixes: str) -> None:

@@ -14,8 +14,8 @@ from typing import Literal
 from polcam.errors import PolcamError, reading
 from polcam.files import pairs, scenes
 from polcam.files.durations import duration_in
-from polcam.files.exr import HDR_SUFFIXES
-from polcam.files.frames import files_in, read_metadata
+from polcam.files.exr import HDR_SUFFIXES, is_hdr
+from polcam.files.frames import files_in, folders_in, read_metadata
 
 EDPOL_NAME = re.compile(r"color_raw-(\d+(?:\.\d+)?)-(0|45|90|135)-0\.png", re.IGNORECASE)
 _DEEPEST = 4  # folders within folders
@@ -61,7 +61,7 @@ def collect(sources: Sequence[Path], split: pairs.Split | None = None) -> list[I
 
 def _within(path: Path, depth: int) -> Iterator[Item]:
     if not os.path.isdir(path):
-        yield Item(path, "hdr" if path.suffix.lower() in HDR_SUFFIXES else "frame")
+        yield Item(path, "hdr" if is_hdr(path) else "frame")
     elif pairs.is_pair(path):
         yield Item(path, "pair")
     elif scenes.is_scene(path):
@@ -78,17 +78,21 @@ def _within(path: Path, depth: int) -> Iterator[Item]:
             yield from (Item(frame, "frame") for frame in frames)
             if not scenes.is_session(path):
                 yield from (Item(image, "hdr") for image in files_in(path, HDR_SUFFIXES))
-            with reading(path):
-                folders = sorted(p for p in path.iterdir() if p.is_dir() and p.name[0] != ".")
-            for folder in folders if depth < _DEEPEST else ():
+            for folder in folders_in(path) if depth < _DEEPEST else ():
                 yield from _within(folder, depth + 1)
 
 
-def _is_bracket(frames: Sequence[Path]) -> bool:
-    """Frames whose names differ only in their numbers, and which state different exposures."""
+def stated_exposures(frames: Sequence[Path]) -> set[float | None]:
+    """The different ones in their metadata or names; None stands for frames with neither."""
     times = set()
     for frame in frames:
         with suppress(ValueError):
             times.add(read_metadata(frame).exposure_us or duration_in(frame.stem))
+    return times
+
+
+def _is_bracket(frames: Sequence[Path]) -> bool:
+    """Frames whose names differ only in their numbers, and which state different exposures."""
+    times = stated_exposures(frames)
     words = {re.sub(r"[\d.,]+[ _]?([uμm]?s(ec)?)?", "", frame.stem.casefold()) for frame in frames}
     return len(times) == len(frames) > 1 and None not in times and len(words) == 1

@@ -27,14 +27,22 @@ from polcam.threads import THREADS
 FORMAT_VERSION = 1
 HDR_SUFFIXES = (".exr", ".hdr")
 _PREFIX = "polcam:"
-_NOT_FACTS = ("format", "noiseFloor", "assumptions", "warnings")
+_NOT_FACTS = ("format", "noiseFloor", "fingerprint", "assumptions", "warnings")
 _STOKES = [[f"S{k}.{colour}" for colour in COLOURS] for k in range(3)]
 _HALF = np.finfo(np.float16)
 _DAMAGED = "is damaged, cut short or not an HDR image", "Copy or make it again"
 
 
+def is_hdr(path: Path) -> bool:
+    return path.suffix.lower() in HDR_SUFFIXES
+
+
 def write_exr(
-    path: str | Path, image: StokesImage, extras: tuple[Extra, ...] = (), float32: bool = False
+    path: str | Path,
+    image: StokesImage,
+    extras: tuple[Extra, ...] = (),
+    float32: bool = False,
+    fingerprint: str = "",
 ) -> None:
     kind = np.float32 if float32 or not _half_holds(image) else np.float16
     layers = {f"S{k}": plane for k, plane in enumerate(image.stokes)}
@@ -63,7 +71,7 @@ def write_exr(
     buffer = io.BytesIO()
     if not OpenEXR.global_thread_count():
         OpenEXR.set_global_thread_count(THREADS)
-    OpenEXR.File(_header(image), channels).write(buffer)
+    OpenEXR.File(_header(image, fingerprint), channels).write(buffer)
     write_bytes(Path(path), buffer.getbuffer())
 
 
@@ -77,9 +85,10 @@ def _half_holds(image: StokesImage) -> bool:
     return not ((s0 > image.noise_floor) & (s0 < float(_HALF.smallest_normal))).any()
 
 
-def _header(image: StokesImage) -> dict[str, Any]:
+def _header(image: StokesImage, fingerprint: str) -> dict[str, Any]:
     provenance = image.provenance
     texts = provenance.facts | {
+        "fingerprint": fingerprint,
         "assumptions": "\n".join(provenance.assumptions),
         "warnings": "\n".join(provenance.warnings),
     }
@@ -99,11 +108,14 @@ def _header(image: StokesImage) -> dict[str, Any]:
     return header
 
 
-def _open(path: Path) -> tuple[Mapping[str, Any], dict[str, Array]]:
-    """The header and the channels by name."""
+def _open(path: Path, fingerprint: str = "") -> tuple[Mapping[str, Any], dict[str, Array]]:
+    """The header and the channels by name. If it lacks a `fingerprint` given, there are none."""
     try:
         with reading(path), path.open("rb") as file:
-            low, high = OpenEXR.File(file, header_only=True).header()["dataWindow"]
+            header = dict(OpenEXR.File(file, header_only=True).header())
+            if fingerprint and header.get(f"{_PREFIX}fingerprint") != fingerprint:
+                return header, {}
+            low, high = header["dataWindow"]
             check_pixels(path, *(int(b) - int(a) + 1 for a, b in zip(low, high, strict=True)))
             file.seek(0)
             exr = OpenEXR.File(io.BytesIO(file.read()), separate_channels=True)
@@ -119,31 +131,42 @@ def read_exr(path: str | Path) -> StokesImage:
     return _own(Path(path), *_open(Path(path)))
 
 
-def _own(path: Path, header: Mapping[str, Any], channels: dict[str, Array]) -> StokesImage:
+def read_fingerprinted(path: Path, fingerprint: str) -> Provenance | None:
+    """None unless it is a whole EXR with this fingerprint."""
+    try:
+        header, channels = _open(path, fingerprint)
+    except PolcamError:
+        return None
+    return _provenance(header) if channels else None
+
+
+def _provenance(header: Mapping[str, Any]) -> Provenance:
     own = {
         key.removeprefix(_PREFIX): value for key, value in header.items() if key.startswith(_PREFIX)
     }
-    if "format" not in own or not {"clipped", "flags"}.union(*_STOKES) <= channels.keys():
-        raise PolcamError(
-            path, "lacks polcam's channels or header", "Give an EXR that polcam wrote"
-        )
-    if own["format"] != FORMAT_VERSION:
-        raise PolcamError(
-            path, f"is in version {own['format']} of polcam's format", "Upgrade polcam"
-        )
-    stokes = np.array([[channels[name] for name in layer] for layer in _STOKES], np.float32)
-    provenance = Provenance(
+    return Provenance(
         {key: value for key, value in own.items() if key not in _NOT_FACTS},
         *(tuple(own.get(key, "").splitlines()) for key in ("assumptions", "warnings")),
     )
+
+
+def _own(path: Path, header: Mapping[str, Any], channels: dict[str, Array]) -> StokesImage:
+    found = header.get(f"{_PREFIX}format")
+    if found is None or not {"clipped", "flags"}.union(*_STOKES) <= channels.keys():
+        raise PolcamError(
+            path, "lacks polcam's channels or header", "Give an EXR that polcam wrote"
+        )
+    if found != FORMAT_VERSION:
+        raise PolcamError(path, f"is in version {found} of polcam's format", "Upgrade polcam")
+    stokes = np.array([[channels[name] for name in layer] for layer in _STOKES], np.float32)
     clipped, flags = (channels[name].astype(np.uint8) for name in ("clipped", "flags"))
     return StokesImage(
         np.moveaxis(stokes, 1, -1),
         clipped,
         flags,
         header.get("expTime"),
-        own.get("noiseFloor", 0.0),
-        provenance,
+        header.get(f"{_PREFIX}noiseFloor", 0.0),
+        _provenance(header),
     )
 
 

@@ -50,6 +50,12 @@ def files_in(folder: Path, suffixes: tuple[str, ...] = FRAME_SUFFIXES) -> list[P
     ]
 
 
+def folders_in(folder: Path) -> list[Path]:
+    """A folder's folders, less hidden ones."""
+    with reading(folder):
+        return sorted(p for p in folder.iterdir() if p.name[0] != "." and p.is_dir())
+
+
 def frame_in(folder: Path, index: int | None) -> Path:
     """A captured scene's frame, counted from the shortest exposure; the best exposed if None."""
     scene = read_scene(folder)

@@ -20,19 +20,23 @@ from polcam.sensor.response import rises
 PROFILE_SUFFIXES = (".yaml", ".yml")
 
 
+def _shipped() -> dict[str, Path]:
+    folder = Path(str(resources.files("polcam.calib")))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def profile_path(source: str | Path, folder: Path = Path()) -> Path | None:
+    word = str(source).strip().lower()
+    return None if word == NO_PROFILE.name else _shipped().get(word, folder / source)
+
+
 def read_profile(source: str | Path, folder: Path = Path()) -> Profile:
     """A profile by its name, `none` included, or by its path from `folder`."""
-    shipped = {
-        path.stem: path for path in Path(str(resources.files("polcam.calib"))).glob("*.yaml")
-    }
-    word = str(source).strip().lower()
-    if word == NO_PROFILE.name:
+    path = profile_path(source, folder)
+    if path is None:
         return NO_PROFILE
-    path = shipped.get(word, folder / source)
     if not os.path.exists(path):
-        remedy = (
-            f"Give a file from `polcam calibrate`, or one of {', '.join(sorted(shipped))}, none"
-        )
+        remedy = f"Give a file from `polcam calibrate`, or one of {', '.join(_shipped())}, none"
         raise PolcamError(path, "is neither a file nor the name of a profile", remedy)
     profile = read_document(path, Profile, "profile")
     _check(path, profile)
@@ -64,11 +68,6 @@ def write_profile(path: Path, profile: Profile) -> None:
     write_document(path, profile)
 
 
-def session_profile(source: Path) -> Profile:
-    """The default of the session that holds a scene or a frame, if there is one."""
-    source = Path(os.path.abspath(source))
-    scene = source if scenes.is_scene(source) else source.parent
-    if not (scenes.is_scene(scene) and scenes.is_session(scene.parent)):
-        return NO_PROFILE
-    name = scenes.read_session(scene.parent).profile
-    return read_profile(name, scene.parent) if name else NO_PROFILE
+def session_profile(session: Path) -> Profile:
+    name = scenes.read_session(session).profile
+    return read_profile(name, session) if name else NO_PROFILE

@@ -26,6 +26,13 @@ def is_session(folder: Path) -> bool:
     return os.path.isfile(folder / SESSION_FILE)
 
 
+def session_of(source: Path) -> Path | None:
+    """The session that holds a scene or one of its frames."""
+    source = Path(os.path.abspath(source))
+    scene = source if is_scene(source) else source.parent
+    return scene.parent if is_scene(scene) and is_session(scene.parent) else None
+
+
 def read_scene(folder: Path) -> Scene:
     return read_document(folder / SCENE_FILE, Scene, "scene description")
 

@@ -15,6 +15,10 @@ class Network(nn.Module):
         """The names of the weights whose convolutions can run in 8 bits."""
         return set()
 
+    def rate_shares(self) -> dict[str, float]:
+        """The parameters that learn at only a share of the recipe's rate."""
+        return {}
+
 
 def narrowed(widths: tuple[int, ...], share: float) -> list[int]:
     return [max(round(width * share), 1) for width in widths]

@@ -59,6 +59,10 @@ class Demosaicker(Network):
         self.reach = 1 + depths[-1] * self.stride
         self.reach += sum((2 * depth + 3) * 2**k for k, depth in enumerate(depths[:-1]))
 
+    def rate_shares(self) -> dict[str, float]:
+        """These reach the output directly, where a full step would be larger than the error."""
+        return {"linear": 0.04, "head.weight": 0.4, "head.bias": 0.03}
+
     def forward(self, features: Tensor) -> Tensor:
         logs = functional.pad(features[:, :16], (1, 1, 1, 1), "replicate")
         # With these sums, more light raises every level alike and changes nothing else.

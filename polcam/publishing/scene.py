@@ -27,11 +27,11 @@ from polcam.options import ExportOptions, Options
 from polcam.pipeline import finish
 from polcam.sensor import layout
 from polcam.sensor.frame import Metadata
-from polcam.sensor.images import Flag, Mosaic, StokesImage
+from polcam.sensor.images import Mosaic, StokesImage
 from polcam.sensor.layout import ANGLES_DEG
 from polcam.sensor.profile import Profile
 from polcam.sensor.scene import Scene
-from polcam.snapshot.published import angle_images, levels_of
+from polcam.snapshot.published import angle_images
 
 BLACK, WHITE = 1024, 65535  # of a snapshot's codes; black leaves room for the noise under it
 CROP = 512
@@ -63,10 +63,9 @@ def export_scene(
         with writing(folder):
             shutil.rmtree(folder)
     # Each unit is scaled to clip at 1, so that the pair can be read with no profile.
-    levels = levels_of(frame)
-    unknown = truth.clipped | (truth.flags & Flag.MOVEMENT > 0)[:, None]
+    levels = frame.levels
     pairs.write_true_mosaic(
-        folder, np.where(unknown, np.nan, truth.values * (time / levels)).astype("f4")
+        folder, np.where(truth.unknown(), np.nan, truth.values * (time / levels)).astype("f4")
     )
     _write_snapshot(folder, frame, frames[0])
     scaled = dataclasses.replace(truth, scale=time / float(levels.max()), exposure_s=None)
@@ -89,7 +88,7 @@ def export_scene(
 
 
 def _write_snapshot(folder: Path, frame: Mosaic, about: Metadata) -> None:
-    codes = np.rint(BLACK + (WHITE - BLACK) * frame.values / levels_of(frame)).clip(0, WHITE)
+    codes = np.rint(BLACK + (WHITE - BLACK) * frame.values / frame.levels).clip(0, WHITE)
     path = folder / pairs.SNAPSHOT_FILE
     write_picture(path, layout.join(np.where(frame.clipped, WHITE, codes).astype(np.uint16)))
     metadata = Metadata(
@@ -105,7 +104,7 @@ def _write_snapshot(folder: Path, frame: Mosaic, about: Metadata) -> None:
 
 
 def _write_images(folder: Path, frame: Mosaic, truth: StokesImage, options: ExportOptions) -> None:
-    images = np.moveaxis(angle_images(frame.values / levels_of(frame)), 1, -1)
+    images = np.moveaxis(angle_images(frame.values / frame.levels), 1, -1)
     images = np.rint(WHITE * images[:, frame.window[0], frame.window[1]]).astype(np.uint16)
     for angle, image in zip(ANGLES_DEG, images, strict=True) if options.angles else ():
         write_picture(folder / f"angle_{angle}.png", image)

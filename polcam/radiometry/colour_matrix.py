@@ -17,6 +17,7 @@ def in_srgb(image: StokesImage, matrix: Array) -> StokesImage:
     planar = (matrix.astype(np.float32) @ planar.reshape(3, 3, -1)).reshape(planar.shape)
     flags = image.flags | make_physical(planar) * np.uint8(Flag.DOLP_HELD)
     provenance = image.provenance.adding(colour="sRGB")
+    provenance.facts.pop("toSrgb", None)
     return replace(image, stokes=np.moveaxis(planar, 1, -1), flags=flags, provenance=provenance)
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import enum
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from polcam.sensor.layout import Array
 from polcam.sensor.noise import Noise
 
@@ -50,6 +52,15 @@ class Mosaic:
     exposure_s: float | None  # at 0 dB gain, once the values are multiplied by `scale`
     scale: float
     provenance: Provenance
+
+    @property
+    def levels(self) -> Array:
+        """`clip_levels`, shaped to go with the planes."""
+        return np.array(self.clip_levels, np.float32).reshape(4, 1, 1, 1)
+
+    def unknown(self) -> Array:
+        """The photosites, as planes, that a merge cannot vouch for: they clipped or moved."""
+        return self.clipped | (self.flags & Flag.MOVEMENT > 0)[:, None]
 
 
 @dataclass(frozen=True)

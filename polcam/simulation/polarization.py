@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from polcam.polarimetry.stokes import TINY
 from polcam.sensor.layout import Array
 from polcam.simulation.optics import polarized
 from polcam.simulation.textures import fractal, log_uniform, rgb, tint
@@ -36,3 +37,22 @@ def polarize(rng: Generator, image: Array, typical_dolp: float) -> Array:
         darkness = tint(darkness, np.exp(rng.normal(0, 0.08, 3)))
         scene[1:] *= np.minimum(darkness, rgb(1 / (cv2.magnitude(q, u) * limit + 1e-3)))
     return scene
+
+
+def diversify(rng: Generator, scene: Array) -> None:
+    """Add, in place, polarization that differs between colours or that runs along edges.
+
+    Stressed plastic, screens and coatings give the first; rims seen at grazing angles, the second.
+    """
+    s0, *polarized_parts = scene
+    if rng.random() < 0.35:
+        mixing = log_uniform(rng, 0.02, 0.3) * np.where(np.eye(3), 1, rng.uniform(0, 0.5))
+        for part in polarized_parts:
+            part += cv2.transform(s0, rng.normal(0, mixing)).clip(-0.7 * s0, 0.7 * s0)
+    if rng.random() < 0.3:
+        dx, dy = (cv2.Sobel(s0, -1, x, 1 - x, scale=1 / 8) for x in (1, 0))
+        strength = log_uniform(rng, 0.05, 0.5)
+        for part in polarized_parts:
+            across, down = rng.normal(0, strength, 2).tolist()
+            part += (across * dx + down * dy).clip(-0.5 * s0, 0.5 * s0)
+    scene[1:] /= np.maximum(np.sqrt(scene[1] ** 2 + scene[2] ** 2) / (s0 + TINY), 1)

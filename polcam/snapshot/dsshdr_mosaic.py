@@ -32,8 +32,7 @@ class DsshdrMosaic:
         if not wanted.any():
             return replace(mosaic, provenance=provenance)
         # The network knows a clip level of 1; to it, a lower one is just a white balance.
-        levels = np.array(mosaic.clip_levels, np.float32).reshape(4, 1, 1, 1)
-        clipped = mosaic.clipped
+        levels, clipped = mosaic.levels, mosaic.clipped
         solved = solve_clipped(mosaic.values / levels, clipped)
 
         def features(window: Window) -> Array:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from polcam.polarimetry.phdr import phdr
 from polcam.sensor.images import Mosaic
-from polcam.snapshot.published import angle_images, levels_of, with_light
+from polcam.snapshot.published import angle_images, with_light
 
 
 def recover(mosaic: Mosaic) -> Mosaic:
-    return with_light(mosaic, phdr(angle_images(mosaic.values / levels_of(mosaic))) / 2)
+    return with_light(mosaic, phdr(angle_images(mosaic.values / mosaic.levels)) / 2)

@@ -47,10 +47,6 @@ def clippedness(picture: Array) -> Array:
     return ((picture - _CLIPS_FROM) / (1 - _CLIPS_FROM)).clip(0, 1)
 
 
-def levels_of(mosaic: Mosaic) -> Array:
-    return np.array(mosaic.clip_levels, np.float32).reshape(4, 1, 1, 1)
-
-
 def with_light(mosaic: Mosaic, light: Array) -> Mosaic:
     """The mosaic with each unit's mean taken from an image, in which it clips at 1.
 
@@ -58,7 +54,7 @@ def with_light(mosaic: Mosaic, light: Array) -> Mosaic:
     """
     places = zip(UNITS, UNIT_COLOURS, strict=True)
     means = np.array([light[colour, row::2, column::2] for (row, column), colour in places])
-    means = means[:, None] * levels_of(mosaic)
+    means = means[:, None] * mosaic.levels
     lost = np.asarray(mosaic.clipped.any(1, keepdims=True))
     values = np.where(lost, means, mosaic.values + (means - mosaic.values.mean(1, keepdims=True)))
     flags = mosaic.flags | lost[:, 0] * np.uint8(Flag.POLARIZATION_UNKNOWN)
@@ -88,7 +84,7 @@ class ImageNetwork:
         raise NotImplementedError
 
     def __call__(self, mosaic: Mosaic) -> Mosaic:
-        angles = angle_images(mosaic.values / levels_of(mosaic))
+        angles = angle_images(mosaic.values / mosaic.levels)
         prepared = self.prepare(angles, self.loaded.weights.description.network)
         mosaic = replace(mosaic, provenance=mosaic.provenance.adding(weights=self.loaded.label))
         return with_light(mosaic, self.blended(prepared, mosaic))

@@ -20,10 +20,8 @@ from polcam.options import Options
 from polcam.pipeline import profiles
 from polcam.progress import Progress
 from polcam.radiometry.linear import linearize
-from polcam.sensor.images import Flag
 from polcam.sensor.layout import PERIOD, Array
 from polcam.sensor.profile import Profile
-from polcam.snapshot.published import levels_of
 from polcam.training.examples import Example, clipping_level
 from polcam.truths import truth_of
 
@@ -99,8 +97,7 @@ def _layers(item: Item, options: Options, profile: Profile) -> Iterator[tuple[Ar
         truth, frames = frame, [(frame, 1.0)]
     else:
         truth, frames = truth_of(item, profile, options, _SHARES)
-    levels = levels_of(frames[0][0])
-    unknown = truth.clipped | (truth.flags & Flag.MOVEMENT > 0)[:, None]
-    yield np.where(unknown, np.nan, truth.values / levels), 1.0
+    levels = frames[0][0].levels
+    yield np.where(truth.unknown(), np.nan, truth.values / levels), 1.0
     for frame, time in frames:
         yield np.where(frame.clipped, 1, frame.values / levels), time

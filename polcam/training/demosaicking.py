@@ -16,6 +16,7 @@ from polcam.demosaicking.classic import bilinear
 from polcam.sensor.layout import PERIOD, Array
 from polcam.sensor.noise import Noise
 from polcam.simulation.camera import VirtualCamera
+from polcam.simulation.polarization import diversify
 from polcam.simulation.textures import log_uniform
 from polcam.training.objective import Objective
 
@@ -62,6 +63,8 @@ class DemosaickingObjective(Objective):
         top, left = rng.integers(scene.shape[1] - size + 1, size=2)
         crop = scene[:, top : top + size, left : left + size][:, :: rng.choice([-1, 1])]
         mono, gains = rng.random() < _MONO, np.exp(rng.normal(0, 0.3, 3))
+        crop = crop.copy()
+        diversify(rng, crop)
         matrix = np.full((3, 3), 1 / 3) if mono else np.diag(gains)
         crop = np.array([cv2.transform(plane, matrix) for plane in crop])
         # From a few electrons in deep shadow to the hundreds of thousands of a merge.

@@ -13,12 +13,12 @@ from typing import Any
 import cv2
 import msgspec
 import torch
-from torch import nn
 from torch.utils.data import DataLoader, Dataset
 
 from polcam.errors import PolcamError, reading
 from polcam.files.atomic import write_bytes
 from polcam.inference.torch_backend import in_low_precision
+from polcam.networks.base import Network
 from polcam.progress import Progress
 from polcam.training.objective import Objective
 from polcam.training.optimizer import Optimizer
@@ -29,7 +29,7 @@ Scores = dict[str, dict[str, float]]  # by kind of scene, then by figure
 
 @dataclass(frozen=True)
 class Task:
-    network: nn.Module
+    network: Network
     objective: Objective
     batches: Dataset[Any]  # indexed by step
     validation: Mapping[str, Sequence[Any]]

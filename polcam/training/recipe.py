@@ -78,6 +78,7 @@ class Recipe(Section, frozen=True):
     costly_window: Annotated[int, Meta(ge=16)] | None = None
     perceptual: bool = True  # dsshdr's two VGG terms
     steps: Count = 10_000
+    optimizer: Literal["muon", "soap"] = "muon"
     learning_rate: Positive = 1.5e-3
     weight_decay: Share = 0.05
     warmup_steps: Count = 100
