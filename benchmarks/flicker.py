@@ -24,6 +24,7 @@ from polcam.snapshot.steadying import Steadier
 SIDE, FRAMES = 512, 20
 PANS = ((2.6, 0.7), (13.3, -4.4))  # photosites a frame, across and down
 CLIPPED_PERCENT = 15
+PATCH = (8, 8)  # pixels
 
 
 def scenes(paths):
@@ -52,29 +53,36 @@ def pan(scene, step, pipeline):
 
 
 def errors(pairs, step, treat):
-    """In stops where it clipped: the error's change between frames, and the error itself."""
+    """In stops where it clipped: the error's change, by pixel and by patch, and the error."""
     maps = []
     for mosaic, truth in pairs:
         found, true = (finish(m, NO_PROFILE, DEFAULTS) for m in (treat(mosaic), truth))
         stops = np.log2((found.stokes[0] + 0.02) / (true.stokes[0] + 0.02))
         maps.append(np.where(found.clipped[..., None] > 0, stops, np.nan))
     # Along the scene's own motion, which is half as many pixels as photosites.
-    changes = [
-        now - shifted(then, step[0] / 2, step[1] / 2, SIDE // 2) for then, now in pairwise(maps)
-    ]
-    return np.nanmean(np.abs(changes)), np.nanmean(np.abs(maps))
+    changes = np.array(
+        [now - shifted(then, step[0] / 2, step[1] / 2, SIDE // 2) for then, now in pairwise(maps)]
+    )
+    # Single pixels also change with the noise and aliasing of what was measured; patches hardly.
+    sums = np.array([cv2.blur(np.nan_to_num(change), PATCH) for change in changes])
+    counts = np.array([cv2.blur(np.float32(np.isfinite(change)), PATCH) for change in changes])
+    patches = (sums / np.maximum(counts, 1e-6))[np.isfinite(changes)]
+    return np.nanmean(np.abs(changes)), np.abs(patches).mean(), np.nanmean(np.abs(maps))
 
 
 def main():
     pipeline, rows = Pipeline(DEFAULTS), []
-    print(f"{'in stops':36} flicker: alone, steadied   error: alone, steadied")
+    print(f"{'stops, alone -> steadied':40}{'flicker of pixels':20}{'of patches':20}error")
+
+    def show(name, row):
+        print(f"{name:40}", *(f"{a:.4f} -> {b:.4f}    " for a, b in zip(*row, strict=True)), sep="")
+
     for name, scene in scenes(sys.argv[1:]):
         for step in PANS:
             pairs = list(pan(scene, step, pipeline))
-            alone, steadied = errors(pairs, step, lambda m: m), errors(pairs, step, Steadier())
-            rows.append([alone[0], steadied[0], alone[1], steadied[1]])
-            print(f"{name[:24]:24} {step!s:14}", *(f"{value:11.4f}" for value in rows[-1]))
-    print(f"{'mean':39}", *(f"{value:11.4f}" for value in np.mean(rows, 0)))
+            rows.append([errors(pairs, step, treat) for treat in (lambda m: m, Steadier())])
+            show(f"{name[:24]} {step}", rows[-1])
+    show("mean", np.mean(rows, 0))
 
 
 if __name__ == "__main__":

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from polcam.calibration.fits import Fit
 from polcam.calibration.noise import fit_noise
-from polcam.calibration.response import Fit, Fitter
+from polcam.calibration.response import Fitter
 from polcam.calibration.review import Reviewed, review
 from polcam.calibration.survey import survey
 from polcam.demosaicking.image import Demosaicker
@@ -34,7 +34,7 @@ _WRONG_CURVE = 0.1  # in the logarithm of its exponent
 
 
 def merge_bracket(folder: Path, profile: Profile, options: Options) -> StokesImage:
-    bracket, provenance = _reviewed(folder, profile, options)
+    bracket, provenance = reviewed(folder, profile, options)
     if options.fusion == "mertens":
         return _as_in_the_thesis(bracket, profile, provenance, options)
     mosaic = merged_mosaic(bracket, profile, provenance, options)
@@ -42,43 +42,7 @@ def merge_bracket(folder: Path, profile: Profile, options: Options) -> StokesIma
     return finish(mosaic, profile, options, Demosaicker(options, at_full="bilinear"))
 
 
-def truth_and_frames(
-    folder: Path, profile: Profile, options: Options, shares: Sequence[float]
-) -> tuple[Mosaic, list[tuple[Mosaic, float]]]:
-    """A bracket's merge, and the frames nearest to these `shares` of photosites clipped.
-
-    Each frame comes with its exposure over the merge's. `options.frame` picks one instead.
-    """
-    bracket, provenance = _reviewed(folder, profile, options)
-    truth, surveyed = merged_mosaic(bracket, profile, provenance, options), bracket.survey
-    if options.frame is not None and options.frame >= len(surveyed.entries):
-        remedy = f"Give --frame 0 to {len(surveyed.entries) - 1}"
-        raise PolcamError(folder, f"has no frame {options.frame}", remedy)
-    times = bracket.true_us / bracket.true_us[bracket.reference()]
-    sample = truth.values[:, :, ::5, ::5]
-    clipped = np.array(
-        [(sample * time >= min(bracket.decoder.clip_levels())).mean() for time in times]
-    )
-    misses = [np.abs(np.log((clipped + 0.002) / share)) - 1e-6 * np.log(times) for share in shares]
-    nearest = {int(np.where(bracket.usable, miss, np.inf).argmin()) for miss in misses}
-    repair, frames = Repair(surveyed.first, profile), []
-    for index in sorted(nearest) if options.frame is None else [options.frame]:
-        values, lost = bracket.decoder.planes(layout.split(surveyed.mosaic(index, repair)))
-        frame = replace(
-            truth,
-            values=values,
-            clipped=lost,
-            clip_levels=bracket.decoder.clip_levels(),
-            flags=repair.flags(),
-            noise=bracket.decoder.with_rounding(_noise(bracket, profile), surveyed.step),
-            exposure_s=float(bracket.true_us[index]) / 1e6,
-            provenance=Provenance(provenance.facts | {"source": surveyed.name(index)}),
-        )
-        frames.append((frame, float(times[index])))
-    return truth, frames
-
-
-def _reviewed(folder: Path, profile: Profile, options: Options) -> tuple[Reviewed, Provenance]:
+def reviewed(folder: Path, profile: Profile, options: Options) -> tuple[Reviewed, Provenance]:
     surveyed = survey(folder, options)
     first = surveyed.first
     check_profile(profile, first, options)
@@ -103,7 +67,7 @@ def _reviewed(folder: Path, profile: Profile, options: Options) -> tuple[Reviewe
     provenance = linear.provenance_of(first, profile).warning(
         *surveyed.warnings, *found.findings(stated, profile), *bracket.findings(outcome)
     )
-    used_us = bracket.stated_us if options.trust_exposures else bracket.true_us
+    used_us = _used_us(bracket, options)
     provenance = provenance.adding(
         f"black is {found.fit.response.black * first.white:.5g}",
         source=folder.absolute().name,
@@ -114,14 +78,18 @@ def _reviewed(folder: Path, profile: Profile, options: Options) -> tuple[Reviewe
     return bracket, provenance
 
 
+def _used_us(bracket: Reviewed, options: Options) -> Array:
+    return bracket.stated_us if options.trust_exposures else bracket.true_us
+
+
 def merged_mosaic(
     bracket: Reviewed, profile: Profile, provenance: Provenance, options: Options = DEFAULTS
 ) -> Mosaic:
     surveyed, decoder, reference = bracket.survey, bracket.decoder, bracket.reference()
     repair = Repair(surveyed.first, profile)
-    used_us = bracket.stated_us if options.trust_exposures else bracket.true_us
+    used_us = _used_us(bracket, options)
     times, divisors = (us / us[reference] for us in (bracket.true_us, used_us))
-    noise, rounding = _noise(bracket, profile), decoder.rounding(surveyed.step)
+    noise, rounding = noise_of(bracket, profile), decoder.rounding(surveyed.step)
 
     def load(index: int, spare: Array | None) -> Exposure:
         mosaic = surveyed.mosaic(index, repair)
@@ -151,7 +119,7 @@ def merged_mosaic(
     )
 
 
-def _noise(bracket: Reviewed, profile: Profile) -> Noise:
+def noise_of(bracket: Reviewed, profile: Profile) -> Noise:
     """As stated, unless the frames are noisier: an unrecorded gain must not pass for movement."""
     stated, measured = (
         linear.stated_noise(bracket.survey.first, profile),

@@ -13,10 +13,11 @@ from polcam.bracket import merge_bracket, merged_mosaic
 from polcam.calibration import camera, flats
 from polcam.calibration.darks import measure_darks
 from polcam.calibration.defects import in_even_light
+from polcam.calibration.grey import fit_grey
+from polcam.calibration.inputs import sorted_out
 from polcam.calibration.review import Review
 from polcam.calibration.survey import survey
 from polcam.errors import PolcamError
-from polcam.files import scenes
 from polcam.files.brackets import list_frames
 from polcam.files.collections import collect
 from polcam.files.frames import load_frame, read_frame
@@ -29,7 +30,7 @@ from polcam.radiometry.validity import check_profile, settings_of
 from polcam.sensor import layout
 from polcam.sensor.frame import Frame
 from polcam.sensor.images import Mosaic, Provenance
-from polcam.sensor.layout import COLOUR_UNITS, PERIOD, Array
+from polcam.sensor.layout import Array
 from polcam.sensor.profile import MOST_DEFECTS, Profile
 
 _MOST_DEFECTIVE = 0.002  # of the photosites; more are something else, such as a starry sky
@@ -48,7 +49,7 @@ class Profiler:
         self._defects: list[Array] = []
 
     def run(self, sources: Sequence[Path]) -> Profile:
-        brackets, self.options = _sorted_out(sources, self.options)
+        brackets, self.options = sorted_out(sources, self.options)
         options, dark_sources = self.options, [*map(Path, self.options.darks)]
         if not (brackets or dark_sources or options.flat or options.polarized or options.chart):
             raise PolcamError("calibrate", "it has no frames", "Give a bracket, darks or flats")
@@ -206,52 +207,5 @@ class Profiler:
             raise PolcamError("--grey", "it is a region of the first bracket", "Give a bracket")
         bracket = self.review.brackets[0]
         mosaic = correct_optics(merged_mosaic(bracket, self.profile, Provenance()), self.profile)
-        x, y, width, height = self.options.grey
-        rows, columns = (
-            slice(-(-(start + 2 * span.start) // PERIOD), (start + side + 2 * span.start) // PERIOD)
-            for start, side, span in zip((y, x), (height, width), mosaic.window, strict=True)
-        )
-        shape, values = bracket.survey.first.codes.shape, mosaic.values[:, :, rows, columns]
-        if y + height > shape[0] or x + width > shape[1] or not values.size:
-            cause = f"the region is under 8x8 or not inside the {shape[1]}x{shape[0]} frame"
-            raise PolcamError("--grey", cause, "Give X,Y,W,H in the frame's photosites")
-        light = np.array([values[units].mean(dtype=float) for units in COLOUR_UNITS])
-        floor = mosaic.noise.read_electrons / mosaic.noise.electrons_at_white
-        if mosaic.clipped[:, :, rows, columns].any() or light.min() < max(
-            3 * floor, light.max() / 20
-        ):
-            cause = "the region is clipped, dark or far from grey"
-            raise PolcamError("--grey", cause, "Choose a well-lit grey or white surface")
-        self._set({}, white_balance=tuple((light[1] / light).round(4).tolist()))
-
-
-def _sorted_out(
-    sources: Sequence[Path], options: CalibrationOptions
-) -> tuple[list[Path], CalibrationOptions]:
-    """The brackets, and the options with the darks and flats that are among the sources.
-
-    A session gives its finished scenes that are not rejected, and of each flat the last take.
-    """
-    brackets: list[Path] = []
-    darks, taken = list(options.darks), {}
-    for source in sources:
-        whole = scenes.is_session(source)
-        for folder in filter(scenes.is_scene, scenes.scenes_in(source)) if whole else [source]:
-            scene = scenes.read_scene(folder) if scenes.is_scene(folder) else None
-            if whole and scenes.unwanted(folder, brackets=True) not in (
-                "",
-                "a flat",
-                "dark frames",
-            ):
-                continue
-            if scene and scene.flat:
-                taken[scene.flat.polarizer_deg] = folder
-            elif scene and scene.kind == "dark":
-                darks.append(folder)
-            else:
-                brackets.append(folder)
-    flat = options.flat or taken.get(None)
-    polarized = options.polarized or [
-        folder for angle, folder in taken.items() if angle is not None
-    ]
-    return brackets, dataclasses.replace(options, darks=darks, flat=flat, polarized=polarized)
+        gains = fit_grey(mosaic, self.options.grey, bracket.survey.first.codes.shape)
+        self._set({}, white_balance=tuple(gains.round(4).tolist()))

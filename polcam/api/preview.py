@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from polcam.api.reconstruct import Reconstruction, reconstruct
+from polcam.api.results import Writer
 from polcam.batch import fingerprints, jobs
 from polcam.batch.plan import Job, Wanted, plan
 from polcam.display.sheet import compose
@@ -88,8 +89,9 @@ class _Previewing(Reconstruction):
         super().make(job, fingerprint)
         return ()
 
-    def write(self, job: Job, image: StokesImage, fingerprint: str) -> None:
-        write_preview(job.output, self.look.at(image, str(job.source)), fingerprint)
+    def writers(self, job: Job, image: StokesImage, fingerprint: str) -> list[Writer]:
+        picture = self.look.at(image, str(job.source))
+        return [partial(write_preview, job.output, picture, fingerprint)]
 
 
 def preview_many(

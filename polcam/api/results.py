@@ -12,12 +12,14 @@ from polcam.batch import fingerprints, jobs
 from polcam.batch.plan import Job, Wanted, plan
 from polcam.display.views import render
 from polcam.files.atomic import check_outputs
-from polcam.files.exr import read_fingerprinted, write_exr
+from polcam.files.exr import packed_exr, read_fingerprinted
 from polcam.files.previews import preview_fingerprint, write_preview
 from polcam.options import Options
 from polcam.pipeline import anchored, profiles
 from polcam.progress import Progress
 from polcam.sensor.images import StokesImage
+
+Writer = Callable[[], None]
 
 
 def _picture_for(exr: Path) -> Path:
@@ -32,10 +34,19 @@ def check_results(outputs: Sequence[Path], inputs: Iterable[Path], options: Opti
         check_outputs(map(_picture_for, outputs), sources, ".jpg")
 
 
-def write_result(output: Path, image: StokesImage, options: Options, fingerprint: str = "") -> None:
-    write_exr(output, image, options.extras, options.float32, fingerprint)
+def write_result(output: Path, image: StokesImage, options: Options) -> None:
+    for write in _writers(output, image, options):
+        write()
+
+
+def _writers(
+    output: Path, image: StokesImage, options: Options, fingerprint: str = ""
+) -> list[Writer]:
+    writers = [packed_exr(output, image, options.extras, options.float32, fingerprint)]
     if options.preview:
-        write_preview(_picture_for(output), render(image, "picture"), fingerprint)
+        picture = render(image, "picture")
+        writers.append(partial(write_preview, _picture_for(output), picture, fingerprint))
+    return writers
 
 
 class ImageWork:
@@ -60,8 +71,9 @@ class ImageWork:
     def image(self, source: Path) -> StokesImage:
         raise NotImplementedError
 
-    def write(self, job: Job, image: StokesImage, fingerprint: str) -> None:
-        write_result(job.output, image, self.options, fingerprint)
+    def writers(self, job: Job, image: StokesImage, fingerprint: str) -> list[Writer]:
+        """What is left to do once the image itself, which is large, can be let go."""
+        return _writers(job.output, image, self.options, fingerprint)
 
     def fingerprint(self, source: Path) -> str:
         profile = self.profile_for(source).name  # which holds its digest
@@ -80,8 +92,11 @@ class ImageWork:
         with self._in_hand:
             with self._computing:
                 image = self.image(job.source)
-            self.write(job, image, fingerprint)
-        return image.provenance.warnings
+                writers, warnings = self.writers(job, image, fingerprint), image.provenance.warnings
+                del image
+            for write in writers:
+                write()
+        return warnings
 
 
 def write_results(

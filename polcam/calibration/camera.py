@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from polcam.calibration import defects
 from polcam.calibration.darks import Darks
+from polcam.calibration.fits import Fit
 from polcam.calibration.noise import fit_noise
-from polcam.calibration.response import Fit, Fitter
+from polcam.calibration.response import Fitter
 from polcam.calibration.review import Review, Reviewed, review
 from polcam.calibration.survey import Survey
 from polcam.calibration.timing import MEASURED

@@ -9,24 +9,19 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import Literal
 
 import numpy as np
 from msgspec.structs import replace
 
+from polcam.calibration.fits import Fit, Kind, best_between, simplest
+from polcam.calibration.gamma import Exponents, Family, above_black, from_zero
 from polcam.calibration.pairs import Pairs, Ratios
 from polcam.calibration.polynomial import fit_polynomials
 from polcam.calibration.timing import MEASURED, Clock
 from polcam.files.profiles import read_profile
 from polcam.sensor.layout import Array
-from polcam.sensor.profile import LINEAR
-from polcam.sensor.response import Response, rises
-
-Exponents = tuple[float, ...]  # for R, G and B
-Family = Callable[[float, Exponents], Response]  # of a black level and exponents
-Kind = Literal["stated", "gamma", "sRGB", "polynomial"]
+from polcam.sensor.response import Response
 
 _AUTO_ORDER = 5
 _ONES = (1.0, 1.0, 1.0)
@@ -34,17 +29,7 @@ _FALLS = 100.0  # added to the misfit of a curve that does not rise all the way
 _REACH = 0.5  # of full scale: a polynomial fitted to dimmer patches is no guide to the rest
 _LEAST_GAMMA = 0.04  # from 1; less could as well be daylight fading through the bracket
 # By how much the misfit must fall to justify each step from what was stated.
-_FOR_BLACK, _FOR_CURVE, _FOR_ORDER = 0.03, 0.1, 0.01
-
-
-@dataclass(frozen=True)
-class Fit:
-    response: Response
-    kind: Kind
-    ratios: Ratios
-    offset_us: float
-    misfit: float
-    level: float  # the family's own black level, which may lie under zero
+_FOR_BLACK, _FOR_CURVE = 0.03, 0.1
 
 
 class Fitter:
@@ -71,7 +56,7 @@ class Fitter:
     def with_any_curves(self, order: int | None = None, least_pairs: int = 2) -> Fit:
         """`order` is that of the polynomial, chosen if None."""
         best = self.with_stated_curves()
-        family: Family = _above_black
+        family: Family = above_black
         if exponent := self.missing_power(best, _LEAST_GAMMA, least_pairs):
             found, shape = self._gamma(float(np.clip(exponent, 0.2, 5)))
             # Under flicker no curve agrees with the labels, so the misfit is no guide.
@@ -105,7 +90,7 @@ class Fitter:
             after = self.judge(
                 fit_polynomials(self.pairs, base, ratios, order), fit.kind, fit.level
             )
-            if not _rises(after):
+            if not after.rises():
                 break
             fit = after
             if np.nanmax(np.abs(np.exp(after.ratios.pooled()[0]) - ratios), initial=0) < 1e-5:
@@ -117,16 +102,16 @@ class Fitter:
         high = min(high, self._darkest)
         if self.fixed_black or high <= max(low, 0):
             return stated
-        found = _least(attempt, low, high)
+        found = best_between(attempt, low, high)
         return found if found.misfit < stated.misfit - max(_FOR_BLACK, self._luck) else stated
 
     def _gamma(self, exponent: float) -> tuple[Fit, Family]:
         """Cameras add their black level after the gamma or before it, and files may be sRGB."""
-        best = self._power_law(_above_black, exponent, -0.12), _above_black
+        best = self._power_law(above_black, exponent, -0.12), above_black
         if best[0].response.black > 0.01:
-            inside = self._power_law(_from_zero, exponent, 0)
+            inside = self._power_law(from_zero, exponent, 0)
             if inside.misfit < best[0].misfit:
-                best = inside, _from_zero
+                best = inside, from_zero
         srgb = read_profile("srgb").response
         if srgb and 1.5 < exponent < 3.5 + 10 * best[0].response.black:
             curves = srgb.each()
@@ -184,7 +169,7 @@ class Fitter:
             ratios: Array = np.where(agree, np.exp(self.clock.log(offset)), np.nan)
             response = fit_polynomials(self.pairs, family(black, exponents), ratios, order)
             fit = self.judge(response, "polynomial", black)
-            return fit if _rises(fit) else dataclasses.replace(fit, misfit=fit.misfit + _FALLS)
+            return fit if fit.rises() else dataclasses.replace(fit, misfit=fit.misfit + _FALLS)
 
         def settled(exponents: Exponents) -> Fit:
             nonlocal offset
@@ -198,55 +183,16 @@ class Fitter:
             for _ in range(2):
                 offset = fit.offset_us
                 if exponents != _ONES:
-                    fit = _least(partial(scaled, fit.level, exponents), 0.7, 1.3, 6)
+                    fit = best_between(partial(scaled, fit.level, exponents), 0.7, 1.3, 6)
                     exponents = tuple(curve.exponent for curve in fit.response.curves)
                 fit = self._best_black(
                     partial(attempt, exponents=exponents, order=trial), -0.01, 0.45
                 )
             orders = [order] if order else range(2, _AUTO_ORDER + 1)
-            return _simplest([attempt(fit.level, exponents, each) for each in orders])
+            return simplest([attempt(fit.level, exponents, each) for each in orders])
 
         def scaled(black: float, exponents: Exponents, factor: float) -> Fit:
             return attempt(black, tuple(factor * p for p in exponents), trial)
 
-        best = _simplest([settled(exponents) for exponents in dict.fromkeys([_ONES, gamma])])
+        best = simplest([settled(exponents) for exponents in dict.fromkeys([_ONES, gamma])])
         return best if best.misfit < _FALLS else None
-
-
-def _simplest(fits: list[Fit]) -> Fit:
-    """The first that is nearly as good as the best. The very best would follow the noise."""
-    least = min(fit.misfit for fit in fits)
-    return next(fit for fit in fits if fit.misfit <= 1.05 * least + _FOR_ORDER)
-
-
-def _above_black(black: float, exponents: Exponents) -> Response:
-    """A gamma that starts at black. Under zero it gets a straight toe, as Rec. 709 has."""
-    toes = [min(-black / (p - 1), 0.15) if black < 0 and p > 1.2 else 0.0 for p in exponents]
-    curves = (
-        replace(LINEAR, exponent=p, origin=black if p != 1 else 0.0, toe=toe)
-        for p, toe in zip(exponents, toes, strict=True)
-    )
-    return Response(tuple(curves), 0.0 if any(toes) else black)
-
-
-def _from_zero(black: float, exponents: Exponents) -> Response:
-    """A gamma that was applied to light with a black level in it."""
-    return Response(tuple(replace(LINEAR, exponent=p) for p in exponents), black)
-
-
-def _rises(fit: Fit) -> bool:
-    return all(rises(curve, fit.response.black) for curve in fit.response.curves)
-
-
-def _least(attempt: Callable[[float], Fit], low: float, high: float, rounds: int = 9) -> Fit:
-    """The best fit over one parameter, on a grid that closes in.
-
-    The loss has shallow false minima that a local method falls into, and SciPy would take as long
-    to import as a whole merge.
-    """
-    step = (high - low) / 6
-    tried = {x: attempt(x) for x in np.linspace(low, high, 7).tolist()}
-    for _ in range(rounds):
-        best, step = min(tried, key=lambda x: tried[x].misfit), step / 2
-        tried |= {x: attempt(x) for x in (best - step, best + step) if low <= x <= high}
-    return min(tried.values(), key=lambda fit: fit.misfit)

@@ -9,9 +9,10 @@ import numpy as np
 
 from polcam.calibration import timing
 from polcam.calibration.clipping import clip_levels
+from polcam.calibration.fits import Fit
 from polcam.calibration.noise import Transfer
 from polcam.calibration.pairs import Pairs, Ratios, Sample
-from polcam.calibration.response import Fit, Fitter
+from polcam.calibration.response import Fitter
 from polcam.calibration.survey import Survey
 from polcam.radiometry.decoding import Decoder
 from polcam.radiometry.linear import real_exposure_us

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import os
 import sys
 from typing import Annotated
 
@@ -23,6 +22,7 @@ from polcam.cli import (
     video,
 )
 from polcam.cli.console import complain, result
+from polcam.cli.process import tune
 from polcam.errors import PolcamError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -60,7 +60,10 @@ def _polcam(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """HDR radiance and polarization from the Sony IMX250MYR colour polarization camera."""
+    """HDR radiance and polarization from the Sony IMX250MYR colour polarization camera.
+
+    Example: polcam demo
+    """
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -72,12 +75,9 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def run() -> None:
-    """The program's entry, which may tune the process as a library call may not."""
-    # BLAS has only small matrices here, and its idle threads spin on cores that have work.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects and no garbage, and arrays are freed without the collector.
-    gc.set_threshold(100_000)
+    """The program's entry."""
+    tune()
     try:
         main()
     finally:
-        gc.freeze()
+        gc.freeze()  # which spares the exit a last collection

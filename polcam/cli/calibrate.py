@@ -76,7 +76,10 @@ def calibrate(
     ] = None,
     **shared: Any,
 ) -> None:
-    """Measure the camera's response, levels, noise, defects and polarizers."""
+    """Measure the camera's response, levels, noise, defects and polarizers.
+
+    Example: polcam calibrate harbour -o camera.yaml
+    """
     options = CalibrationOptions(**p.given_for(CalibrationOptions, locals()))
     polcam.calibrate(brackets or (), output, options, plot)
     console.report(polcam.info(output), as_json)

@@ -108,7 +108,10 @@ def capture(
     notes: Annotated[str | None, p.option(_LABELS, "For this call's scenes.")] = None,
     tags: Annotated[list[str] | None, p.option(_LABELS, "Can be repeated.", "--tag")] = None,
 ) -> None:
-    """Add a 17-exposure bracket, a snapshot or a run of them to a session."""
+    """Add a 17-exposure bracket, a snapshot or a run of them to a session.
+
+    Example: polcam capture harbour --lens "8 mm" --f-number 16
+    """
     chosen = _plan(locals())
     if live and guided:
         raise PolcamError("--live, --guided", "they are two ways to capture", "Choose one")
@@ -228,7 +231,10 @@ def _ask(question: str) -> str | None:
 
 
 def cameras(camera: Camera = "auto", as_json: p.Json = False) -> None:
-    """List the cameras found, or say what is wrong with the set-up."""
+    """List the cameras found, or say what is wrong with the set-up.
+
+    Example: polcam cameras
+    """
     found = polcam.cameras(camera)
     if as_json:
         console.report(dataclasses.asdict(found), as_json)
@@ -249,6 +255,9 @@ def reject(
     reason: Annotated[str | None, typer.Option(help="Kept with the scene.")] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take the mark off again.")] = False,
 ) -> None:
-    """Mark a scene so that batches leave it out. Nothing is deleted."""
+    """Mark a scene so that batches leave it out. Nothing is deleted.
+
+    Example: polcam reject harbour/scene_0001 --reason "a gull flew by"
+    """
     polcam.reject(scene, reason, undo)
     console.result(f"{scene}: {'accepted' if undo else 'rejected'}")

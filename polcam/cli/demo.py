@@ -14,12 +14,13 @@ from polcam.cli import console
 def demo(
     folder: Annotated[Path, typer.Argument(help="Where to put the files.")] = Path("polcam-demo"),
 ) -> None:
-    """Reconstruct a simulated overexposed frame. Needs no input and no camera."""
-    done = polcam.demo(folder)
-    console.result(f"Simulated an overexposed frame: {done.frame}")
-    console.result(f"Ran: polcam reconstruct {done.frame} -o {done.exr}")
-    console.result(
-        f"Error where the frame clipped: {done.stops_clipped:.2f} stops before, "
-        f"{done.stops_reconstructed:.2f} after"
+    """Capture, calibrate, merge, reconstruct and evaluate on the mock camera. Needs no input.
+
+    Example: polcam demo
+    """
+    done = polcam.demo(folder, console.result)
+    console.note(
+        f"Where the frame clipped, it is {done.stops_clipped:.2f} stops from the merge, and "
+        f"{done.stops_reconstructed:.2f} once reconstructed."
     )
-    console.result(f"Look at {done.picture}")
+    console.note(f"Look at {done.picture}, and open {done.report} in a browser.")

@@ -50,7 +50,10 @@ def evaluate(
     as_json: p.Json = False,
     **shared: Any,
 ) -> None:
-    """Compare the methods, your own weights or other tools against a truth."""
+    """Compare the methods, your own weights or other tools against a truth.
+
+    Example: polcam evaluate harbour -o report.html
+    """
     options = p.options_of(locals())
     from polcam.evaluation.metrics import METRICS
     from polcam.evaluation.report import as_values
@@ -93,7 +96,10 @@ def analyze(
     as_json: p.Json = False,
     **shared: Any,
 ) -> None:
-    """Give the distribution of DoLP, the range that the polarizers add, and how units clip."""
+    """Give the distribution of DoLP, the range that the polarizers add, and how units clip.
+
+    Example: polcam analyze harbour --plot harbour.png
+    """
     options = p.options_of(locals())
     with console.progress_bar("Analyzing") as progress:
         figures = polcam.analyze(inputs, plot, options, progress)

@@ -29,7 +29,10 @@ def export(
     ] = 10.0,
     seed: Annotated[int, typer.Option(help="Of the split.")] = 0,
 ) -> None:
-    """Turn sessions into a data set. The same command resumes or updates it."""
+    """Turn sessions into a data set. The same command resumes or updates it.
+
+    Example: polcam export monday tuesday -o dataset
+    """
     options = ExportOptions(**p.given_for(ExportOptions, locals()))
     with console.progress_bar("Exporting") as progress:
         done = polcam.export(sessions, output, options, progress)

@@ -20,7 +20,10 @@ def info(
     as_json: p.Json = False,
     **shared: Any,
 ) -> None:
-    """Say what a file or a capture holds, and check that it is intact."""
+    """Say what a file or a capture holds, and check that it is intact.
+
+    Example: polcam info harbour
+    """
     report = polcam.info(path, p.options_of(locals()))
     if report["kind"] == "session" and not as_json:
         for scene in report["scenes"]:

@@ -37,7 +37,10 @@ def merge(
     as_json: p.Json = False,
     **shared: Any,
 ) -> None:
-    """Merge brackets into measured HDR radiance and polarization."""
+    """Merge brackets into measured HDR radiance and polarization.
+
+    Example: polcam merge harbour/scene_0001 -o truth.exr
+    """
     options = p.options_of(locals())
     run = functools.partial(
         polcam.merge_many, brackets, output, options, redo=redo, cluster=cluster

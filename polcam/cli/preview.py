@@ -37,7 +37,10 @@ def preview(
     as_json: p.Json = False,
     **shared: Any,
 ) -> None:
-    """Draw a picture, DoLP, AoLP, a virtual polarizer, or a sheet of every view."""
+    """Draw a picture, DoLP, AoLP, a virtual polarizer, or a sheet of every view.
+
+    Example: polcam preview out.exr -o sheet.png --view sheet
+    """
     arguments = inputs, output, view, stops, p.options_of(locals()), angle
     run = partial(polcam.preview_many, *arguments, redo=redo, cluster=cluster)
     console.batch("Drawing", run, as_json)

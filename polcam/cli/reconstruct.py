@@ -32,7 +32,10 @@ def reconstruct(
     as_json: p.Json = False,
     **shared: Any,
 ) -> None:
-    """Recover HDR radiance and polarization from single overexposed frames."""
+    """Recover HDR radiance and polarization from single overexposed frames.
+
+    Example: polcam reconstruct scene.raw -o out.exr
+    """
     options = p.options_of(locals())
     run = partial(polcam.reconstruct_many, inputs, output, options, redo=redo, cluster=cluster)
     console.batch("Reconstructing", run, as_json)

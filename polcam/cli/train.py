@@ -35,7 +35,10 @@ def train(
     as_json: p.Json = False,
     **shared: Any,
 ) -> None:
-    """Train a network from a recipe. The same command resumes an interrupted run."""
+    """Train a network from a recipe. The same command resumes an interrupted run.
+
+    Example: polcam train models/dsshdr-mosaic.yaml --images panoramas -o mine.safetensors
+    """
     options = p.options_of(locals())
     with console.progress_bar("Training") as progress:
         scores = polcam.train(

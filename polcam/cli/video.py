@@ -45,7 +45,10 @@ def video(
     as_json: p.Json = False,
     **shared: Any,
 ) -> None:
-    """Turn a sequence of frames into EXRs and a tone-mapped or HDR10 video."""
+    """Turn a sequence of frames into EXRs and a tone-mapped or HDR10 video.
+
+    Example: polcam video lapse -o lapse.mp4
+    """
     options, settings = p.options_of(locals()), VideoOptions(**p.given_for(VideoOptions, locals()))
     run = partial(polcam.video, inputs, output, settings, options)
     console.batch("Filming", run, as_json, output)

@@ -11,7 +11,7 @@ from polcam.polarimetry.stokes import intensity, stokes_of
 from polcam.sensor.layout import COLOUR_UNITS, PERIOD, UNIT_COLOURS, Array, sites
 from polcam.sensor.noise import Noise
 
-_TILE = 208  # periods; its 144 outputs each stay near the size of a processor's cache
+_TILE = 308  # periods; a quarter of a frame, which needs no more memory than recovery does
 _AREA = (17, 17)  # periods, over which the result is held to the measurements
 
 
@@ -24,15 +24,14 @@ def learned(planes: Array, noise: Noise, mono: bool, runner: Runner, tile: int =
         np.ones((rows, columns), bool),
         tile,
     )
+    floor = encoding.floor_of(noise)
     for (down, across), output in tiles:
         parts = output.reshape(9, PERIOD, PERIOD, *output.shape[1:])
         for image, places in zip(stokes, parts, strict=True):
             for row, line in enumerate(places):
                 # OpenCV interleaves several times faster than a strided copy.
-                image[down, row, across] = cv2.merge(list(line))
+                np.multiply(cv2.merge(list(line)), np.float32(floor), out=image[down, row, across])
     stokes = stokes.reshape(3, 3, rows * PERIOD, columns * PERIOD)
-    floor = encoding.floor_of(noise)
-    stokes *= np.float32(floor)
     _remove_bias(stokes, planes, floor)
     if mono:
         for component in stokes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import cv2
@@ -13,6 +14,7 @@ from polcam.display.tone_maps import durand
 from polcam.evaluation import perceptual
 from polcam.polarimetry.stokes import aolp, dolp
 from polcam.sensor.layout import Array
+from polcam.threads import THREADS
 
 NITS = 100.0  # cd/m^2 for an S0 of 1, so that the frame's white is 200
 _PU21 = (
@@ -79,7 +81,10 @@ class Scorer:
         """`known` is bool (rows, columns); `lost`, with RGB as well, is where the frame clipped."""
         self.truth, self.known, self.polarized = truth, known, polarized
         self.lost = lost & known[..., None]
-        self._encoded, self._mapped = pu21(NITS * truth[0]), durand(truth[0])
+        self._lost_at = np.flatnonzero(self.lost)
+        mapped, measured = durand(truth[0]), self._where_known(truth[0])
+        self._measured, self._encoded = measured, pu21(NITS * measured)
+        self._mapped, self._mapped_known = mapped, self._where_known(mapped)
         self._grey = pu21(NITS * truth[0] @ _LUMINANCE)
         self._patches = self._pooled(truth)
 
@@ -87,16 +92,22 @@ class Scorer:
         """The metrics that can be had, and a map of the visible difference if that can."""
         known, truth = self.known, self.truth[0]
         s0 = np.where(known[..., None], found[0], truth)
-        mapped, peak = durand(s0), max(float(truth[known].max()), 1e-20)
-        scores = {
-            "pu21_psnr": psnr(pu21(NITS * s0[known]), self._encoded[known], _PU21_PEAK),
-            "pu21_ssim": ssim(pu21(NITS * s0 @ _LUMINANCE), self._grey, known, _PU21_PEAK),
-            "mse": float(mean_squared_error(s0[known] / peak, truth[known] / peak)),
-            "psnr": psnr(mapped[known], self._mapped[known], 1),
-            "ssim": ssim(mapped @ _LUMINANCE, self._mapped @ _LUMINANCE, known, 1),
-        }
+        mapped, light = durand(s0), self._where_known(s0)
+        peak = max(float(self._measured.max()), 1e-20)
+        with ThreadPoolExecutor(THREADS) as pool:
+            encoded = pool.submit(ssim, pu21(NITS * s0 @ _LUMINANCE), self._grey, known, _PU21_PEAK)
+            toned = pool.submit(ssim, mapped @ _LUMINANCE, self._mapped @ _LUMINANCE, known, 1)
+            scores = {
+                "pu21_psnr": psnr(pu21(NITS * light), self._encoded, _PU21_PEAK),
+                "pu21_ssim": encoded.result(),
+                "mse": float(mean_squared_error(light / peak, self._measured / peak)),
+                "psnr": psnr(self._where_known(mapped), self._mapped_known, 1),
+                "ssim": toned.result(),
+            }
         if self.lost.any():
-            scores["stops"] = float(np.abs(stops(s0, truth))[self.lost].mean())
+            scores["stops"] = float(
+                np.abs(stops(s0.take(self._lost_at), truth.take(self._lost_at))).mean()
+            )
             if polarized and self.polarized:
                 scores |= self._polarization(found)
         if not perceptual.available():
@@ -104,9 +115,13 @@ class Scorer:
         jod, visible = perceptual.visibility(NITS * s0, NITS * truth)
         return scores | {"fsim": perceptual.fsim(mapped, self._mapped), "jod": jod}, visible
 
+    def _where_known(self, image: Array) -> Array:
+        """(pixels, RGB), several times faster than by indexing with the mask."""
+        return image.reshape(-1, 3).compress(self.known.ravel(), 0)
+
     def _pooled(self, stokes: Array) -> Array:
-        kept = stokes * self.known[..., None]
-        return np.array([cv2.blur(plane, _PATCH)[self.lost] for plane in kept])
+        kept = (cv2.merge([part[..., k] * self.known for k in range(3)]) for part in stokes)
+        return np.array([cv2.blur(part, _PATCH).take(self._lost_at) for part in kept])
 
     def _polarization(self, found: Array) -> dict[str, float]:
         found, truth = self._pooled(found), self._patches

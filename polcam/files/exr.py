@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import ctypes
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from contextlib import suppress
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -38,12 +40,15 @@ def is_hdr(path: Path) -> bool:
 
 
 def write_exr(
-    path: str | Path,
-    image: StokesImage,
-    extras: tuple[Extra, ...] = (),
-    float32: bool = False,
-    fingerprint: str = "",
+    path: str | Path, image: StokesImage, extras: tuple[Extra, ...] = (), float32: bool = False
 ) -> None:
+    packed_exr(Path(path), image, extras, float32)()
+
+
+def packed_exr(
+    path: Path, image: StokesImage, extras: tuple[Extra, ...], float32: bool, fingerprint: str = ""
+) -> Callable[[], None]:
+    """What compresses and writes the file. It holds half floats only, so `image` can be let go."""
     kind = np.float32 if float32 or not _half_holds(image) else np.float16
     layers = {f"S{k}": plane for k, plane in enumerate(image.stokes)}
     if "dolp" in extras:
@@ -67,12 +72,25 @@ def write_exr(
     channels |= {
         name: np.ascontiguousarray(getattr(image, name), np.uint32) for name in ("clipped", "flags")
     }
+    return partial(_write, path, _header(image, fingerprint), channels)
+
+
+def _write(path: Path, header: dict[str, Any], channels: dict[str, Array]) -> None:
+    _set_up()
     # Through memory, so that Python writes the file and reports a full disk.
     buffer = io.BytesIO()
+    OpenEXR.File(header, channels).write(buffer)
+    write_bytes(path, buffer.getbuffer())
+
+
+@cache
+def _set_up() -> None:
     if not OpenEXR.global_thread_count():
         OpenEXR.set_global_thread_count(THREADS)
-    OpenEXR.File(_header(image, fingerprint), channels).write(buffer)
-    write_bytes(Path(path), buffer.getbuffer())
+    # Level 1 takes a third less time than the usual 4, for 6% more bytes. Only OpenEXR's C
+    # interface sets it, and not every build exposes that.
+    with suppress(OSError, AttributeError):
+        ctypes.CDLL(OpenEXR.__file__).exr_set_default_zip_compression_level(1)
 
 
 def _half_holds(image: StokesImage) -> bool:
@@ -110,6 +128,7 @@ def _header(image: StokesImage, fingerprint: str) -> dict[str, Any]:
 
 def _open(path: Path, fingerprint: str = "") -> tuple[Mapping[str, Any], dict[str, Array]]:
     """The header and the channels by name. If it lacks a `fingerprint` given, there are none."""
+    _set_up()
     try:
         with reading(path), path.open("rb") as file:
             header = dict(OpenEXR.File(file, header_only=True).header())

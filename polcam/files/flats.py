@@ -32,28 +32,19 @@ def polarized_flats(
 
 def _within(source: Path) -> list[Path]:
     if scenes.is_session(source):
-        folders = filter(scenes.is_scene, scenes.scenes_in(source))
-        described = ((folder, scenes.read_scene(folder)) for folder in folders)
-        return [
-            f
-            for f, s in described
-            if s.status == "complete" and not s.rejected and s.kind != "dark"
-        ]
+        return [folder for folder, scene in scenes.sound_scenes(source) if scene.kind != "dark"]
     if os.path.isdir(source) and not scenes.is_scene(source):
         return natsorted(files_in(source), lambda path: path.stem, alg=ns.IGNORECASE)
     return [source]
 
 
 def _angle(flat: Path) -> float:
-    if (
-        scenes.is_scene(flat)
-        and (mark := scenes.read_scene(flat).flat)
-        and mark.polarizer_deg is not None
-    ):
-        return mark.polarizer_deg
-    texts = (
-        [flat.name, *scenes.read_scene(flat).labels.tags] if scenes.is_scene(flat) else [flat.stem]
-    )
+    texts = [flat.stem]
+    if scenes.is_scene(flat):
+        scene = scenes.read_scene(flat)
+        if scene.flat and scene.flat.polarizer_deg is not None:
+            return scene.flat.polarizer_deg
+        texts = [flat.name, *scene.labels.tags]
     found = {float(n.replace(",", ".")) for text in texts for n in _ANGLE.findall(text.casefold())}
     if len(found) != 1:
         cause = f"has {'several angles' if found else 'no angle'} in its name or tags"

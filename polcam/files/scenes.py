@@ -74,6 +74,12 @@ def scenes_in(session: Path) -> list[Path]:
     return sorted((f for f in folders if _number(f) or is_scene(f)), key=lambda f: (_number(f), f))
 
 
+def sound_scenes(session: Path) -> list[tuple[Path, Scene]]:
+    """Those that are finished and not rejected, in order."""
+    found = ((folder, read_scene(folder)) for folder in filter(is_scene, scenes_in(session)))
+    return [(f, scene) for f, scene in found if scene.status == "complete" and not scene.rejected]
+
+
 def new_scene(session: Path, scene: Scene) -> Path:
     folder = session / f"scene_{max(map(_number, scenes_in(session)), default=0) + 1:04d}"
     with writing(folder):

@@ -8,6 +8,9 @@ from polcam.files.weights import Weights
 from polcam.inference.tiling import Runner
 from polcam.sensor.layout import Array
 
+# One pass already uses every core, and taking turns bounds the memory.
+_turn = threading.Lock()
+
 
 def make_runner(weights: Weights, device_name: str) -> Runner:
     forward = None
@@ -21,11 +24,9 @@ def make_runner(weights: Weights, device_name: str) -> Runner:
         from polcam.inference import onnx_backend
 
         forward = onnx_backend.make_forward(weights)
-    # One pass already uses every core, and taking turns bounds the memory.
-    turn = threading.Lock()
 
     def in_turn(features: Array) -> Array:
-        with turn:
+        with _turn:
             return forward(features)
 
     return Runner(in_turn, weights.graph.stride, weights.graph.reach)

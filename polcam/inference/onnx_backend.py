@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 
 import onnxruntime
@@ -10,10 +11,21 @@ from polcam.files.weights import Weights
 from polcam.sensor.layout import Array
 
 
-def make_forward(weights: Weights) -> Callable[[Array], Array]:
+@functools.cache
+def _set_up() -> None:
     onnxruntime.disable_telemetry_events()
+    # One pool of memory for all networks, which take turns: each would keep its own peak.
+    pool = onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    )
+    onnxruntime.create_and_register_allocator(pool, None)
+
+
+def make_forward(weights: Weights) -> Callable[[Array], Array]:
+    _set_up()
     settings = onnxruntime.SessionOptions()
     settings.log_severity_level = 3
+    settings.add_session_config_entry("session.use_env_allocators", "1")
     # Threads that spin between layers would starve those that read and write other frames.
     settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # A memory plan for each size of tile would hold on to the memory of all.

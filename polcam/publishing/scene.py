@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 
-from polcam.bracket import truth_and_frames
 from polcam.display.sheet import shrunk
 from polcam.display.views import render
 from polcam.errors import PolcamError, reading, writing
@@ -32,6 +31,7 @@ from polcam.sensor.layout import ANGLES_DEG
 from polcam.sensor.profile import Profile
 from polcam.sensor.scene import Scene
 from polcam.snapshot.published import angle_images
+from polcam.truths import truth_and_frames
 
 BLACK, WHITE = 1024, 65535  # of a snapshot's codes; black leaves room for the noise under it
 CROP = 512

@@ -97,4 +97,4 @@ def _without_aliasing(steps: Array, lost: Array) -> Array:
     weight = lost.any(0).astype(np.float32)
     broad = _blur(steps.mean(0) * weight, 1.2) / (_blur(weight, 1.2) + 1e-6)
     fine = steps - broad
-    return broad + fine / (1 + _blur(np.square(fine).mean(0), 1) / _ROUGH**2)
+    return broad + fine / (1 + _blur(np.asarray(np.square(fine).mean(0)), 1) / _ROUGH**2)

@@ -23,6 +23,7 @@ from polcam.radiometry.linear import linearize
 from polcam.sensor.layout import PERIOD, Array
 from polcam.sensor.profile import Profile
 from polcam.training.examples import Example, clipping_level
+from polcam.training.split import Split, set_aside
 from polcam.truths import truth_of
 
 _SHARES = (0.05, 0.15, 0.4)  # clipped, in the frames that are kept of a bracket
@@ -57,20 +58,12 @@ class Capture:
         return Example.of(values, values >= 1, truth)
 
 
-@dataclass(frozen=True)
-class Captures:
-    training: list[Capture]
-    validation: list[Capture]
-    training_names: tuple[str, ...] = ()
-    validation_names: tuple[str, ...] = ()
-
-
 def load_captures(
     sources: Sequence[Path], held_out: float, options: Options, scratch: Path, progress: Progress
-) -> Captures:
+) -> Split[Capture]:
     """Merge and store them, and set whole scenes aside: crops of one scene are too much alike."""
     if not sources:
-        return Captures([], [])
+        return Split()
     items = [item for item in collect(sources, "train") if item.kind != "hdr"]
     if len(items) < 2:
         cause = f"holds {len(items)} brackets or frames, and training and validation each need one"
@@ -86,9 +79,7 @@ def load_captures(
         captures[item.identity()] = Capture(path, times[1:])
     # In the order of their contents' hashes, the choice is arbitrary but always the same.
     names = sorted(captures, key=lambda name: name.rpartition("#")[2])
-    aside = min(max(round(held_out * len(names)), 1), len(names) - 1)
-    kept, held = names[aside:], names[:aside]
-    return Captures([captures[n] for n in kept], [captures[n] for n in held], (*kept,), (*held,))
+    return set_aside({name: captures[name] for name in names}, held_out)
 
 
 def _layers(item: Item, options: Options, profile: Profile) -> Iterator[tuple[Array, float]]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
@@ -13,6 +12,7 @@ from polcam.errors import PolcamError
 from polcam.files.exr import HDR_SUFFIXES, read_any_exr
 from polcam.files.frames import files_in
 from polcam.simulation.landscape import landscape
+from polcam.training.split import Split, set_aside
 from polcam.training.views import Source
 
 _MOST_PIXELS = 2048 * 1024  # larger images are shrunk: views magnify them in any case
@@ -20,21 +20,13 @@ _LEAST_SIDE = 64
 _SELF_MADE = 12  # images that stand in when there is no folder
 
 
-@dataclass(frozen=True)
-class Sources:
-    training: list[Source]
-    validation: list[Source]
-    training_names: tuple[str, ...] = ()
-    validation_names: tuple[str, ...] = ()
-
-
-def load_sources(folder: Path | None, held_out: float) -> Sources:
+def load_sources(folder: Path | None, held_out: float) -> Split[Source]:
     """Read a folder of HDR images, setting a share of them aside, and at least one."""
     if folder is None:
         made = [
             Source.of(landscape(np.random.default_rng(k), (512, 768))[0]) for k in range(_SELF_MADE)
         ]
-        return Sources(made[2:], made[:2])
+        return Split(made[2:], made[:2])
     # In the order of their names' hashes, the choice is arbitrary but the same on every machine.
     paths = sorted(
         files_in(folder, HDR_SUFFIXES), key=lambda p: hashlib.sha256(p.stem.encode()).digest()
@@ -42,9 +34,7 @@ def load_sources(folder: Path | None, held_out: float) -> Sources:
     if len(paths) < 2:
         cause = f"holds {len(paths)} HDR images, and training and validation each need one"
         raise PolcamError(folder, cause, f"Give a folder of {' or '.join(HDR_SUFFIXES)} files")
-    aside = min(max(round(held_out * len(paths)), 1), len(paths) - 1)
-    sources, names = [_load(path) for path in paths], tuple(path.name for path in paths)
-    return Sources(sources[aside:], sources[:aside], names[aside:], names[:aside])
+    return set_aside({path.name: _load(path) for path in paths}, held_out)
 
 
 def _load(path: Path) -> Source:

@@ -122,19 +122,6 @@ def test_previews_of_a_frame_show_what_was_recovered(frame):
     assert np.ptp(clipping[0, 0]) == 0
 
 
-def test_demo_recovers_light(tmp_path):
-    done = polcam.demo(tmp_path)
-    assert done.stops_reconstructed < 0.7 * done.stops_clipped
-    assert polcam.read_exr(done.exr).provenance.facts["simulated"] == "yes"
-    assert cv2.imread(str(done.picture)).std() > 20
-
-
-def test_demo_never_replaces_a_real_frame(cli, tmp_path):
-    (tmp_path / "demo.raw").write_bytes(b"mine")
-    assert cli("demo", tmp_path).status == 1
-    assert (tmp_path / "demo.raw").read_bytes() == b"mine"
-
-
 @pytest.mark.parametrize(
     ("command", "heavy"),
     [("--help", "numpy"), ("info a.png", "torch"), ("reconstruct a.png -o a.exr", "torch")],

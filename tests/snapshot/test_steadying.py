@@ -54,7 +54,7 @@ def test_a_moving_lamp_leaves_no_trail(speed):
         alone = recovered(lamp_at(place).clip(0, 1))
         excess = [(join(m.values) - 1).clip(0).sum(0) for m in (alone, steadier(alone))]
     centres = [np.average(columns, weights=light) for light in excess]
-    assert centres[1] == pytest.approx(centres[0], abs=1)
+    assert centres[1] == pytest.approx(centres[0], abs=2)  # photosites, so one pixel
     assert excess[1].sum() == pytest.approx(excess[0].sum(), rel=0.15)
 
 
