@@ -1,3 +1,4 @@
+import os
 import shutil
 import sys
 from dataclasses import dataclass
@@ -6,6 +7,9 @@ import pytest
 from hypothesis import settings
 
 from polcam.cli import main
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # each has a core, and spinning threads would take others'
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
