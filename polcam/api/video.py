@@ -74,7 +74,8 @@ def _in_order(inputs: Sequence[Path], folder: Path) -> list[Job]:
         jobs = plan(inputs, folder, [".exr"], Wanted((*FRAME_SUFFIXES, *HDR_SUFFIXES)))
     if len(jobs) < 2:
         subject = inputs[0] if inputs else "video"
-        raise PolcamError(subject, "is not a sequence", "Give a folder of frames, or a session")
+        cause = "is not a sequence" if os.path.exists(subject) else "does not exist"
+        raise PolcamError(subject, cause, "Give a folder of frames, or a session")
     groups = dict.fromkeys(path if os.path.isdir(path) else path.parent for path in inputs)
     rank = {group: number for number, group in enumerate(groups)}
 

@@ -44,8 +44,8 @@ def plan(inputs: Sequence[Path], output: Path, endings: Sequence[str], wanted: W
     if os.path.isfile(output) or (output.suffix.lower() in endings and not is_folder):
         raise PolcamError(output, "names a file where a folder is needed", "Give -o a folder")
     found = {path: find(path, wanted, output) for path in inputs}
-    if len(inputs) == 1 and _is_one(inputs[0], wanted):
-        found = {path: [replace(job, skipped="") for job in found[path]] for path in inputs}
+    if len(inputs) == 1 and (first := found[inputs[0]][0]).source == inputs[0]:
+        found = {first.source: [replace(first, skipped="")]}  # a scene asked for alone is wanted
     # Two sessions both have a scene_0001, so then each folder is mirrored under its own name.
     nested = _clash([job for jobs in found.values() for job in jobs]) is not None
     planned = [
@@ -54,8 +54,8 @@ def plan(inputs: Sequence[Path], output: Path, endings: Sequence[str], wanted: W
         for job in jobs
     ]
     if clash := _clash(planned):
-        first, second = clash
-        cause = f"has the same stem as {first.source}, so both would be written to {first.output}"
+        one, second = clash
+        cause = f"has the same stem as {one.source}, so both would be written to {one.output}"
         raise PolcamError(second.source, cause, "Rename one, or give each its own call")
     return planned
 
@@ -69,8 +69,8 @@ def find(path: Path, wanted: Wanted, output: Path) -> list[Job]:
     if not wanted.endings and not jobs and not scenes.is_session(path):
         return [Job(path, Path(_stem(path)))]  # the merge will say what it lacks
     if not jobs:
-        remedy = f"Give a folder with {', '.join(wanted.endings) or 'scenes or'} files"
-        raise PolcamError(path, "holds no frames", remedy)
+        kinds = f"{', '.join(wanted.endings)} files" if wanted.endings else "scenes"
+        raise PolcamError(path, "holds no frames", f"Give a folder with {kinds}")
     return jobs
 
 
@@ -106,7 +106,7 @@ class _Walk:
         elif _is_one(folder, self.wanted, strictly=True):
             yield Job(folder, place)
         else:
-            if not self.wanted.endings and _is_one(folder, self.wanted):
+            if not (self.wanted.endings or scenes.is_session(folder)) and files_in(folder):
                 yield Job(folder, place, "no bracket, as its frames state no exposures that differ")
             yield from self.within(folder, place)
 
@@ -119,7 +119,7 @@ def _is_one(path: Path, wanted: Wanted, strictly: bool = False) -> bool:
         return False
     frames = files_in(path)
     if not strictly:
-        return bool(frames)
+        return bool(frames) or not folders_in(path)
     return len(frames if wanted.exposures_given else stated_exposures(frames) - {None}) > 1
 
 

@@ -109,6 +109,10 @@ def load_frame(path: Path, metadata: Metadata) -> Frame:
             raise PolcamError(path, "is empty", "Copy it from the camera or the card again")
     if suffix in (".jpg", ".jpeg"):
         raise PolcamError(path, "is a JPEG, which cannot hold a polarization mosaic", _SAVE_RAW)
+    if suffix in (".exr", ".hdr"):
+        raise PolcamError(
+            path, "is an HDR image, not a frame", "To look at it, use `polcam preview`"
+        )
     if suffix not in FRAME_SUFFIXES:
         raise PolcamError(
             path, "is not a kind of frame that polcam reads", f"Give {', '.join(FRAME_SUFFIXES)}"

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -59,12 +60,12 @@ def write_video(path: Path, pictures: Iterable[Array], fps: float, hdr10: bool) 
         graph.add("format", stored),
         graph.add("buffersink"),
     ).configure()
-    container_name = CONTAINERS[path.suffix.lower()]
-    with replacing(path) as file, av.open(file, "w", container_name) as container:
+    kind = CONTAINERS[path.suffix.lower()]
+    with replacing(path) as file, _as_os_error(), av.open(file, "w", kind) as container:
         stream: Any = container.add_stream(codec, rate, settings)
         context = stream.codec_context
         context.width, context.height, context.pix_fmt = columns, rows, stored
-        if hdr10 and container_name != "matroska":
+        if hdr10 and kind != "matroska":
             context.codec_tag = "hvc1"  # the only tag that Apple's players take
         for number, picture in enumerate(chain([first], pictures)):
             frame = av.VideoFrame.from_ndarray(picture[:rows, :columns].copy(), given)
@@ -72,3 +73,13 @@ def write_video(path: Path, pictures: Iterable[Array], fps: float, hdr10: bool) 
             graph.vpush(frame)
             container.mux(stream.encode(graph.vpull()))
         container.mux(stream.encode(None))
+
+
+@contextmanager
+def _as_os_error() -> Iterator[None]:
+    """After a failed write, closing fails too, and would hide the cause."""
+    try:
+        yield
+    except av.FFmpegError as error:
+        cause = error.__context__ if isinstance(error.__context__, OSError) else error
+        raise OSError(cause.errno, cause.strerror) from error

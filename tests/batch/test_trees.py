@@ -32,11 +32,12 @@ def campaign(tmp_path):
     frame(root / "lapse" / "0.png")
     frame(root / "lapse" / "1.png")
     frame(root / ".trash" / "old.png")
+    frame(root / "map.png")
     return root
 
 
 SCENES = ["north/monday/scene_0001", "north/tuesday/scene_0001"]
-FRAMES = [*(f"bench/v1.2/f_{us}us" for us in (100, 200, 400)), "lapse/0", "lapse/1", *SCENES]
+FRAMES = [*(f"bench/v1.2/f_{us}us" for us in (100, 200, 400)), "lapse/0", "lapse/1", "map", *SCENES]
 
 
 @pytest.mark.parametrize(

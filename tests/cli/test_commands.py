@@ -64,6 +64,8 @@ def test_a_folder_goes_on_past_a_bad_file_and_skips_strays(cli, frame, tmp_path)
         ("reconstruct a.png A.tif -o out.exr", "a folder"),
         ("reconstruct a.png -o A.tif/out.exr", "cannot be written"),
         ("reconstruct empty -o out", "no frames"),
+        ("merge empty -o out.exr", "no frames"),
+        ("reconstruct link.exr -o out.exr", "polcam preview"),
         ("reconstruct a.png -o out.exr --weights A.tif", "not a weights file"),
         ("reconstruct a.png -o out.exr --device cuda:99", "no 'cuda:99'"),
         ("reconstruct a.png -o out.exr --exposure 5", "unit"),

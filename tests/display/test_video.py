@@ -97,3 +97,17 @@ def test_mistakes_leave_no_video(cli, tmp_path, monkeypatch, command, cause):
     ran = cli(*command.split())
     assert (ran.status, cause in ran.err) == (1, True)
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
+
+
+def test_a_full_disk_gets_a_message_and_keeps_the_earlier_video(cli, tmp_path):
+    resource = pytest.importorskip("resource")
+    sequence(tmp_path / "in", np.random.default_rng(0).uniform(0, 0.9, (4, 512, 512)))
+    (tmp_path / "a.mp4").write_bytes(b"earlier")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, before[1]))
+    try:
+        ran = cli("video", tmp_path / "in", "-o", tmp_path / "a.mp4", "--no-exr")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert (ran.status, "a.mp4: cannot be written" in ran.err) == (1, True)
+    assert [path.read_bytes() for path in tmp_path.glob("*.*")] == [b"earlier"]
