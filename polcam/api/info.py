@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +24,7 @@ from polcam.sensor.images import Flag
 from polcam.sensor.layout import Array, weave
 from polcam.sensor.profile import NO_PROFILE
 from polcam.sensor.scene import Scene
+from polcam.threads import threaded
 
 Report = dict[str, Any]
 
@@ -83,8 +83,7 @@ def _scene(folder: Path) -> Report:
 
 def _session(folder: Path) -> Report:
     session = scenes.read_session(folder)
-    with ThreadPoolExecutor(4) as pool:
-        reports = list(pool.map(_scene, scenes.scenes_in(folder)))
+    reports = threaded(_scene, scenes.scenes_in(folder))
     problems = [problem for report in reports for problem in report["problems"]]
     return {"kind": "session", "profile": session.profile, "scenes": reports, "problems": problems}
 

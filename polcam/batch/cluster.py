@@ -6,7 +6,6 @@ import threading
 import uuid
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
-from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
@@ -16,6 +15,7 @@ from polcam.batch.jobs import Outcome, Work, attempt
 from polcam.batch.plan import Job
 from polcam.errors import PolcamError
 from polcam.progress import Progress
+from polcam.version import VERSION
 
 _CONNECT_S = 10
 _RESUME = "The same command does what is left"
@@ -44,7 +44,7 @@ def on_cluster(
             progress(0, len(jobs), f"Waiting for a worker: start `dask worker {address}`.")
         # A worker has a working folder of its own.
         sent = [replace(j, source=j.source.absolute(), output=j.output.absolute()) for j in jobs]
-        run = uuid.uuid4().hex, version("polcam")
+        run = uuid.uuid4().hex, VERSION
         futures = client.map(_on_worker, sent, prepare=prepare, redo=redo, run=run, pure=False)
         job_of = dict(zip(futures, jobs, strict=True))
         for future in distributed.as_completed(futures, loop=client.loop):
@@ -64,8 +64,8 @@ def on_cluster(
 
 def _on_worker(job: Job, prepare: Callable[[], Work], redo: bool, run: tuple[str, str]) -> Outcome:
     token, wanted = run
-    if version("polcam") != wanted:
-        cause = f"a worker has polcam {version('polcam')}, not {wanted}"
+    if wanted != VERSION:
+        cause = f"a worker has polcam {VERSION}, not {wanted}"
         raise PolcamError("--cluster", cause, "Install one version everywhere")
     with _preparing:
         if token not in _works:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 
 import xxhash
@@ -15,6 +14,7 @@ from polcam.files import scenes
 from polcam.files.frames import files_in, frame_in, metadata_path
 from polcam.files.weights import shipped_weights
 from polcam.options import LEARNED, Options
+from polcam.version import VERSION
 
 _BLOCK = 1 << 20
 
@@ -39,7 +39,7 @@ def of_settings(options: Options) -> str:
     if options.method in LEARNED:
         weights.append(Path(options.weights or shipped_weights(options.method)))
     plain = replace(options, calib=None, weights=None, demosaic_weights=None)
-    return digest(weights, version("polcam"), plain)
+    return digest(weights, VERSION, plain)
 
 
 def files_of_frame(source: Path, options: Options) -> list[Path]:

@@ -24,6 +24,7 @@ from polcam.cli import (
 from polcam.cli.console import complain, result
 from polcam.cli.process import tune
 from polcam.errors import PolcamError
+from polcam.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -47,9 +48,7 @@ for command in (
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        result(f"polcam {version('polcam')}")
+        result(f"polcam {VERSION}")
         raise typer.Exit
 
 

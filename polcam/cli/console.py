@@ -1,17 +1,19 @@
-"""Results go to standard output; progress, notes and errors to standard error."""
+"""Results go to standard output; progress, notes and errors to standard error.
+
+Rich is imported only for tables and bars, which a script that calls polcam seldom waits for.
+"""
 
 from __future__ import annotations
 
 import json
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 import typer
-from rich.console import Console
-from rich.text import Text
 
 from polcam.errors import PolcamError
 from polcam.progress import Progress
@@ -19,30 +21,27 @@ from polcam.progress import Progress
 if TYPE_CHECKING:
     from polcam.batch.jobs import Outcome
 
-_out = Console(soft_wrap=True)
-_err = Console(stderr=True, soft_wrap=True)
 
-
-def _plain(value: object, console: Console) -> Text:
-    """Users' text as text: no markup, no terminal escapes, nothing the terminal cannot encode."""
+def _plain(value: object, stream: TextIO) -> str:
+    """Users' text as text: no terminal escapes, and nothing that the stream cannot encode."""
     text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
-    return Text(text.encode(console.encoding, "backslashreplace").decode(console.encoding))
+    return text.encode(stream.encoding, "backslashreplace").decode(stream.encoding)
 
 
 def result(value: object) -> None:
-    _out.print(_plain(value, _out))
+    typer.echo(_plain(value, sys.stdout))
 
 
-def note(value: object) -> None:
-    _err.print(_plain(value, _err))
+def note(value: object, label: str = "") -> None:
+    typer.echo(label + _plain(value, sys.stderr), sys.stderr)
 
 
 def warn(value: object) -> None:
-    _err.print(Text("Note:", "yellow"), _plain(value, _err))
+    note(value, typer.style("Note: ", "yellow"))
 
 
 def complain(error: PolcamError) -> None:
-    _err.print(Text("Error:", "bold red"), _plain(error, _err))
+    note(error, typer.style("Error: ", "red", bold=True))
 
 
 def batch(
@@ -102,15 +101,16 @@ def _as_values(outcome: Outcome) -> dict[str, Any]:
 def table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Names down the left, and figures beside them."""
     from rich import box
+    from rich.console import Console
     from rich.table import Table
+    from rich.text import Text
 
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for number, title in enumerate(titles):
         grid.add_column(title, justify="right" if number else "left", overflow="fold")
     for row in rows:
-        grid.add_row(*(_plain(cell, _out) for cell in row))
-    _out.print(grid, soft_wrap=False)
-    _out.print()
+        grid.add_row(*(Text(_plain(cell, sys.stdout)) for cell in row))
+    Console().print(grid, "")
 
 
 def json_line(values: Mapping[str, Any]) -> None:
@@ -152,18 +152,20 @@ def _word(value: object) -> str:
 @contextmanager
 def progress_bar(title: str) -> Iterator[Progress]:
     """A bar on a terminal; news is printed wherever standard error goes."""
-    if not _err.is_terminal:
+    if not sys.stderr.isatty():
         yield lambda done, total, news: note(news) if news else None
         return
     from rich import progress
+    from rich.console import Console
+    from rich.text import Text
 
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
-    with progress.Progress(*columns, console=_err, transient=True) as bar:
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(title, total=None)
 
         def update(done: int, total: int, news: str) -> None:
             bar.update(task, completed=done, total=total)
             if news:
-                note(news)
+                bar.console.print(Text(_plain(news, sys.stderr)), soft_wrap=True)
 
         yield update

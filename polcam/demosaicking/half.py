@@ -7,6 +7,7 @@ import numpy as np
 from polcam.polarimetry.interpolation import centred, fill_colours
 from polcam.polarimetry.stokes import TINY, stokes_of
 from polcam.sensor.layout import Array, weave
+from polcam.threads import threaded
 
 
 def half(planes: Array, mono: bool) -> tuple[Array, Array]:
@@ -22,10 +23,12 @@ def half(planes: Array, mono: bool) -> tuple[Array, Array]:
         np.empty((3, 4, rows, columns), np.float32),
         np.empty((4, rows, columns), np.uint8),
     )
-    for unit, angles in enumerate(planes):
-        units[:, unit], held[unit] = _unit_stokes(angles, pitch=4)
-    for source, target in zip(units, planar, strict=True):
-        fill_colours(source, target)
+
+    def solve(unit: int) -> None:
+        units[:, unit], held[unit] = _unit_stokes(planes[unit], pitch=4)
+
+    threaded(solve, range(4))
+    threaded(lambda part: fill_colours(units[part], planar[part]), range(3))
     return planar, weave(held)
 
 

@@ -10,6 +10,7 @@ from polcam.inference.tiling import Runner
 from polcam.polarimetry.stokes import intensity, stokes_of
 from polcam.sensor.layout import COLOUR_UNITS, PERIOD, UNIT_COLOURS, Array, sites
 from polcam.sensor.noise import Noise
+from polcam.threads import threaded
 
 _TILE = 308  # periods; a quarter of a frame, which needs no more memory than recovery does
 _AREA = (17, 17)  # periods, over which the result is held to the measurements
@@ -46,12 +47,16 @@ def _remove_bias(stokes: Array, planes: Array, floor: float) -> None:
     taken as shares of the light, so that a sun's stay out of the shadow beside it.
     """
     misses = np.empty_like(planes)
-    for unit, angle, (rows, columns) in sites():
+
+    def measure(site: tuple[int, int, tuple[slice, slice]]) -> None:
+        unit, angle, (rows, columns) = site
         seen = stokes[:, UNIT_COLOURS[unit], rows, columns]
         # The neighbours' light, as the site's own would weigh it by its noise.
         around = cv2.medianBlur(np.maximum(seen[0], 0), 3) + 2 * floor
         share = (planes[unit, angle] - intensity(seen, angle)) / around
         misses[unit, angle] = share.clip(-0.5, 0.5)
+
+    threaded(measure, sites())
     for colour, units in enumerate(COLOUR_UNITS):
         parts = stokes[:, colour].reshape(3, planes.shape[2], PERIOD, -1)
         light, step = parts[0] + np.float32(2 * floor), np.empty_like(parts[0])

@@ -6,10 +6,8 @@ import ctypes
 import io
 import re
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +22,8 @@ from polcam.options import Extra
 from polcam.polarimetry.stokes import angles_of, aolp, dolp
 from polcam.sensor.images import Flag, Provenance, StokesImage
 from polcam.sensor.layout import ANGLES_DEG, COLOURS, Array
-from polcam.threads import THREADS
+from polcam.threads import THREADS, threaded
+from polcam.version import VERSION
 
 FORMAT_VERSION = 1
 HDR_SUFFIXES = (".exr", ".hdr")
@@ -65,9 +64,8 @@ def packed_exr(
         for layer, planes in layers.items()
         for k, colour in enumerate(COLOURS)
     }
-    with ThreadPoolExecutor(THREADS) as pool:
-        converted = pool.map(partial(np.ascontiguousarray, dtype=kind), channels.values())
-        channels = dict(zip(channels, converted, strict=True))
+    converted = threaded(partial(np.ascontiguousarray, dtype=kind), channels.values())
+    channels = dict(zip(channels, converted, strict=True))
     channels |= {colour: channels[f"S0.{colour}"] for colour in COLOURS}
     channels |= {
         name: np.ascontiguousarray(getattr(image, name), np.uint32) for name in ("clipped", "flags")
@@ -113,7 +111,7 @@ def _header(image: StokesImage, fingerprint: str) -> dict[str, Any]:
     header: dict[str, Any] = {
         "type": OpenEXR.scanlineimage,
         "compression": OpenEXR.ZIPS_COMPRESSION,  # a tenth quicker than ZIP, and as small
-        "software": f"polcam {version('polcam')}",
+        "software": f"polcam {VERSION}",
         f"{_PREFIX}format": FORMAT_VERSION,
         f"{_PREFIX}noiseFloor": float(image.noise_floor),
     }

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from importlib import resources
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, get_args
 
@@ -17,6 +16,7 @@ from polcam.files.tables import as_csv
 from polcam.options import ExportOptions
 from polcam.publishing.scene import BLACK, WHITE
 from polcam.sensor.scene import Scene
+from polcam.version import VERSION
 
 
 def manifest_row(source: Path, scene: Scene, pair: pairs.Pair) -> dict[str, Any]:
@@ -59,7 +59,7 @@ def write_papers(
         "left_out": left_out,
         "options": options,
         "seed": options.seed,
-        "version": version("polcam"),
+        "version": VERSION,
         "black": BLACK,
         "white": WHITE,
     }

@@ -6,7 +6,6 @@ import dataclasses
 import hashlib
 import shutil
 from contextlib import suppress
-from importlib.metadata import version
 from itertools import product
 from pathlib import Path
 
@@ -32,6 +31,7 @@ from polcam.sensor.profile import Profile
 from polcam.sensor.scene import Scene
 from polcam.snapshot.published import angle_images
 from polcam.truths import truth_and_frames
+from polcam.version import VERSION
 
 BLACK, WHITE = 1024, 65535  # of a snapshot's codes; black leaves room for the noise under it
 CROP = 512
@@ -51,7 +51,7 @@ def export_scene(
         options.angles,
         options.crops,
     )
-    fingerprint = hashlib.sha256(repr((made_from, version("polcam"))).encode()).hexdigest()
+    fingerprint = hashlib.sha256(repr((made_from, VERSION)).encode()).hexdigest()
     with suppress(PolcamError):
         pair = pairs.read_pair(folder)
         if pair.fingerprint == fingerprint and pair.sha256 == _checksums(folder):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ from polcam.polarimetry.clipping import solve_clipped
 from polcam.sensor.images import Mosaic
 from polcam.sensor.layout import Array
 from polcam.snapshot import encoding
+from polcam.threads import threaded
 
 NAME = "dsshdr-mosaic"
 _MOST_LOG_GAIN = 8.0  # far past anything trained; keeps exp finite whatever the weights
@@ -41,16 +43,16 @@ class DsshdrMosaic:
             )
 
         values = mosaic.values.copy()
-        for (rows, columns), log_gains in self.loaded.runner().run(features, wanted):
-            for unit, log_gain in enumerate(log_gains.reshape(4, 4, *log_gains.shape[1:])):
-                log_gain = log_gain * _network_share(solved[unit], clipped[unit], (rows, columns))
-                found = (
-                    np.exp(np.minimum(log_gain, _MOST_LOG_GAIN)) * solved[unit, :, rows, columns]
-                )
-                found = np.maximum(found, 1) * levels[unit]
-                np.copyto(
-                    values[unit, :, rows, columns], found, where=clipped[unit, :, rows, columns]
-                )
+
+        def blend(window: Window, log_gains: Array, unit: int) -> None:
+            place = (unit, slice(None), *window)
+            share = _network_share(solved[unit], clipped[unit], window)
+            log_gain = np.minimum(log_gains[4 * unit : 4 * unit + 4] * share, _MOST_LOG_GAIN)
+            found = np.maximum(np.exp(log_gain) * solved[place], 1) * levels[unit]
+            np.copyto(values[place], found, where=clipped[place])
+
+        for window, log_gains in self.loaded.runner().run(features, wanted):
+            threaded(partial(blend, window, log_gains), range(4))
         if mosaic.mono:  # the network's guess at a colour would show as a grid
             burnt = np.asarray(clipped.all((0, 1)))
             values[:, :, burnt] = values[:, :, burnt].mean(0)

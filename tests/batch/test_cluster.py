@@ -69,7 +69,7 @@ def test_merges_and_previews_run_there_too(running, cli, tmp_path):
 
 
 def test_a_worker_with_another_version_is_refused(running, cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster, "version", lambda name: "99")
+    monkeypatch.setattr(cluster, "VERSION", "99")
     frame = save(tmp_path / "a.png", eight_bit(lamp()))
     ran = cli("reconstruct", frame, "-o", tmp_path / "out", "--cluster", running[0])
     assert (ran.status, "Install one version" in ran.err) == (1, True)

@@ -72,7 +72,7 @@ def test_options_the_version_and_redo_make_all_again(folder, monkeypatch):
     made()
     assert made(redo=True) == "ab"
     assert made(replace(OPTIONS, float32=True)) == made() == "ab"
-    monkeypatch.setattr(fingerprints, "version", lambda name: "99")
+    monkeypatch.setattr(fingerprints, "VERSION", "99")
     assert made() == "ab"
 
 

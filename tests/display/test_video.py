@@ -76,7 +76,7 @@ def test_hdr10_puts_grey_and_white_where_bt_2408_does(tmp_path):
         # In ITU-T H.273, 9 is BT.2020 and 16 is PQ.
         assert (context.color_primaries, context.color_trc, context.colorspace) == (9, 16, 9)
         assert (context.name, frame.format.name) == ("hevc", "yuv420p10le")
-        assert "MASTERING_DISPLAY_METADATA" in [kind.name for kind in frame.side_data.keys()]  # noqa: SIM118
+        assert frame.side_data.get("MASTERING_DISPLAY_METADATA") is not None
         luma = np.frombuffer(frame.planes[0], "<u2").reshape(frame.height, -1)
     assert (luma[[64, 6], [128, 6]] - 64) / 876 == pytest.approx([0.38, 0.58], abs=0.01)
 

@@ -49,13 +49,14 @@ def test_a_pan_flickers_half_as_much_and_is_no_further_from_the_truth():
 
 @pytest.mark.parametrize("speed", [3, 11, 40])
 def test_a_moving_lamp_leaves_no_trail(speed):
-    steadier, columns = Steadier(), np.arange(320)
+    steadier, columns, totals = Steadier(), np.arange(320), []
     for place in range(60, 60 + 6 * speed, speed):
         alone = recovered(lamp_at(place).clip(0, 1))
         excess = [(join(m.values) - 1).clip(0).sum(0) for m in (alone, steadier(alone))]
+        totals.append(excess[0].sum())
     centres = [np.average(columns, weights=light) for light in excess]
     assert centres[1] == pytest.approx(centres[0], abs=2)  # photosites, so one pixel
-    assert excess[1].sum() == pytest.approx(excess[0].sum(), rel=0.15)
+    assert excess[1].sum() == pytest.approx(np.mean(totals), rel=0.1)
 
 
 def test_a_lamp_that_brightens_is_followed_at_once():
