@@ -120,7 +120,10 @@ def _is_one(path: Path, wanted: Wanted, strictly: bool = False) -> bool:
     frames = files_in(path)
     if not strictly:
         return bool(frames) or not folders_in(path)
-    return len(frames if wanted.exposures_given else stated_exposures(frames) - {None}) > 1
+    try:
+        return len(frames if wanted.exposures_given else stated_exposures(frames) - {None}) > 1
+    except (ValueError, PolcamError):
+        return True  # its job will name the cause
 
 
 def _unwanted(scene: Path, wanted: Wanted) -> str:

@@ -6,7 +6,6 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -83,16 +82,15 @@ def _within(path: Path, depth: int) -> Iterator[Item]:
 
 
 def stated_exposures(frames: Sequence[Path]) -> set[float | None]:
-    """The different ones in their metadata or names; None stands for frames with neither."""
-    times = set()
-    for frame in frames:
-        with suppress(ValueError):
-            times.add(read_metadata(frame).exposure_us or duration_in(frame.stem))
-    return times
+    """Those in their metadata or names, or None. Raises ValueError for an ambiguous name."""
+    return {read_metadata(frame).exposure_us or duration_in(frame.stem) for frame in frames}
 
 
 def _is_bracket(frames: Sequence[Path]) -> bool:
     """Frames whose names differ only in their numbers, and which state different exposures."""
-    times = stated_exposures(frames)
+    try:
+        times = stated_exposures(frames)
+    except ValueError:
+        return False
     words = {re.sub(r"[\d.,]+[ _]?([uμm]?s(ec)?)?", "", frame.stem.casefold()) for frame in frames}
     return len(times) == len(frames) > 1 and None not in times and len(words) == 1

@@ -94,7 +94,7 @@ def _without_aliasing(steps: Array, lost: Array) -> Array:
 
     A plane is too coarse to move fine detail, so where there is some, only the broad part stands.
     """
-    weight = lost.any(0).astype(np.float32)
-    broad = _blur(np.asarray(steps.mean(0) * weight), 1.2) / (_blur(weight, 1.2) + 1e-6)
+    weight = np.asarray(lost.any(0), np.float32)
+    broad = _blur(steps.mean(0) * weight, 1.2) / (_blur(weight, 1.2) + 1e-6)
     fine = steps - broad
     return broad + fine / (1 + _blur(np.asarray(np.square(fine).mean(0)), 1) / _ROUGH**2)

@@ -106,8 +106,9 @@ def test_a_library_failure_on_one_file_spares_the_rest(cli, tmp_path, monkeypatc
     assert "2 written, 1 failed" in ran.err
 
 
-def test_a_damaged_description_fails_only_its_own_bracket(campaign, tmp_path):
-    (campaign / "bench" / "v1.2" / "f_100us.png.yaml").write_text("{")
+@pytest.mark.parametrize("name", ["f_100us.png.yaml", "f_1,800us.png"])
+def test_an_unclear_exposure_fails_only_its_own_bracket(campaign, tmp_path, name):
+    (campaign / "bench" / "v1.2" / name).write_text("{")
     outcomes = polcam.merge_many([campaign], tmp_path / "out")
     assert [o.source.name for o in outcomes if o.error] == ["v1.2"]
     assert files(tmp_path / "out") == [f"{stem}.exr" for stem in SCENES]
