@@ -26,7 +26,7 @@ class SteadyGrade:
         self._exposure_s: float | None = None
 
     def __call__(self, grade: Grade, exposure_s: float | None) -> Grade:
-        wanted = np.append(np.log(grade.gains), grade.squeeze)
+        wanted = np.array([*np.log(grade.gains), grade.squeeze])
         if self._state is None:
             self._state = wanted
         elif exposure_s and self._exposure_s:

@@ -33,7 +33,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             aside.unlink()
 
 
-def write_bytes(path: Path, data: bytes | memoryview) -> None:
+def write_bytes(path: Path, data: bytes) -> None:
+    # No view of a BytesIO: held by a failure's traceback, it crashes Python 3.12.1's collector.
     with replacing(path) as file:
         file.write(data)
 

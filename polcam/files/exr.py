@@ -78,7 +78,7 @@ def _write(path: Path, header: dict[str, Any], channels: dict[str, Array]) -> No
     # Through memory, so that Python writes the file and reports a full disk.
     buffer = io.BytesIO()
     OpenEXR.File(header, channels).write(buffer)
-    write_bytes(path, buffer.getbuffer())
+    write_bytes(path, buffer.getvalue())
 
 
 @cache

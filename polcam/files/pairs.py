@@ -72,7 +72,7 @@ def pairs_in(folder: Path, split: Split | None) -> list[Path]:
 def write_true_mosaic(folder: Path, planes: Array) -> None:
     buffer = io.BytesIO()
     np.save(buffer, layout.join(planes))
-    write_bytes(folder / MOSAIC_FILE, buffer.getbuffer())
+    write_bytes(folder / MOSAIC_FILE, buffer.getvalue())
 
 
 def read_true_mosaic(folder: Path, shape: tuple[int, ...]) -> Array:

@@ -22,7 +22,7 @@ def write_preview(path: Path, picture: Array, fingerprint: str = "") -> None:
         image.save(buffer, "PNG", pnginfo=texts, compress_level=1)
     else:
         image.save(buffer, "JPEG", comment=_MARK + fingerprint, quality=95)
-    write_bytes(path, buffer.getbuffer())
+    write_bytes(path, buffer.getvalue())
 
 
 def is_preview(path: Path) -> bool:
