@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import cv2
 import numpy as np
 
 from polcam.demosaicking import encoding
-from polcam.inference.tiling import Runner
+from polcam.inference.tiling import Runner, Window
 from polcam.polarimetry.stokes import intensity, stokes_of
 from polcam.sensor.layout import COLOUR_UNITS, PERIOD, UNIT_COLOURS, Array, sites
 from polcam.sensor.noise import Noise
@@ -26,12 +28,16 @@ def learned(planes: Array, noise: Noise, mono: bool, runner: Runner, tile: int =
         tile,
     )
     floor = encoding.floor_of(noise)
-    for (down, across), output in tiles:
+
+    def place(window: Window, parts: Array, number: int) -> None:
+        for row, line in enumerate(parts[number]):
+            # OpenCV interleaves several times faster than a strided copy.
+            target = stokes[number, window[0], row, window[1]]
+            np.multiply(cv2.merge(list(line)), np.float32(floor), out=target)
+
+    for window, output in tiles:
         parts = output.reshape(9, PERIOD, PERIOD, *output.shape[1:])
-        for image, places in zip(stokes, parts, strict=True):
-            for row, line in enumerate(places):
-                # OpenCV interleaves several times faster than a strided copy.
-                np.multiply(cv2.merge(list(line)), np.float32(floor), out=image[down, row, across])
+        threaded(partial(place, window, parts), range(9))
     stokes = stokes.reshape(3, 3, rows * PERIOD, columns * PERIOD)
     _remove_bias(stokes, planes, floor)
     if mono:
@@ -56,10 +62,12 @@ def _remove_bias(stokes: Array, planes: Array, floor: float) -> None:
         share = (planes[unit, angle] - intensity(seen, angle)) / around
         misses[unit, angle] = share.clip(-0.5, 0.5)
 
-    threaded(measure, sites())
-    for colour, units in enumerate(COLOUR_UNITS):
+    def correct(colour: int) -> None:
         parts = stokes[:, colour].reshape(3, planes.shape[2], PERIOD, -1)
         light, step = parts[0] + np.float32(2 * floor), np.empty_like(parts[0])
-        for part, miss in zip(parts, stokes_of(misses[units].mean(0)), strict=True):
+        for part, miss in zip(parts, stokes_of(misses[COLOUR_UNITS[colour]].mean(0)), strict=True):
             share = cv2.blur(miss, _AREA).repeat(PERIOD, 1)[:, None]
             part += np.multiply(light, share, out=step)
+
+    threaded(measure, sites())
+    threaded(correct, range(3))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import stdtrit  # scipy.stats takes half a second longer
+from scipy import stats
 
 from polcam.errors import PolcamError
 from polcam.evaluation.metrics import METRICS
@@ -63,5 +63,5 @@ class Evaluation:
 def _estimate(values: list[float]) -> Estimate:
     if len(values) < 2:
         return Estimate(values[0], None)
-    margin = stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / len(values) ** 0.5
+    margin = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
     return Estimate(float(np.mean(values)), float(margin))

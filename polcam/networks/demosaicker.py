@@ -59,6 +59,10 @@ class Demosaicker(Network):
         self.reach = 1 + depths[-1] * self.stride
         self.reach += sum((2 * depth + 3) * 2**k for k, depth in enumerate(depths[:-1]))
 
+    def tolerant(self) -> set[str]:
+        """The encoders', which saves a quarter of the time for 0.04 dB. The decoder's cost 0.2."""
+        return {name for name, w in self.encoders.named_parameters("encoders") if w.ndim == 4}
+
     def rate_shares(self) -> dict[str, float]:
         """These reach the output directly, where a full step would be larger than the error."""
         return {"linear": 0.04, "head.weight": 0.4, "head.bias": 0.03}
@@ -82,6 +86,9 @@ class Demosaicker(Network):
         for level in reversed(range(len(skips))):
             coarse = functional.interpolate(self.ups[level](x), scale_factor=2.0, mode="bilinear")
             x = self.decoders[level](coarse.to(x.dtype) + skips[level])
-        logarithm, q, u = (plain + self.head(x) / _CONTRAST).contiguous().chunk(3, 1)
+        assert self.head.bias is not None
+        # The weights are scaled, not the output, which is large.
+        change = functional.conv2d(x, self.head.weight / _CONTRAST, self.head.bias / _CONTRAST)
+        logarithm, q, u = (plain + change).contiguous().chunk(3, 1)
         total = 2 * logarithm.clamp(max=40).exp()
         return torch.cat([total - 2, q * total, u * total], 1)
