@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from polcam.api.reconstruct import Reconstruction, reconstruct
-from polcam.api.results import Writer
+from polcam.api.results import Writer, for_batch
 from polcam.batch import fingerprints, jobs
 from polcam.batch.plan import Job, Wanted, plan
 from polcam.display.sheet import compose
@@ -20,7 +20,6 @@ from polcam.files.frames import FRAME_SUFFIXES
 from polcam.files.previews import is_preview, preview_fingerprint, write_preview
 from polcam.files.rasters import PICTURE_SUFFIXES
 from polcam.options import DEFAULTS, Options, View, check_choice, check_range
-from polcam.pipeline import anchored
 from polcam.progress import Progress, silent
 from polcam.sensor.images import StokesImage
 from polcam.sensor.layout import Array
@@ -110,5 +109,5 @@ def preview_many(
     look, wanted = _Look(view, stops, angle_deg), Wanted((*HDR_SUFFIXES, *FRAME_SUFFIXES))
     planned = plan([*map(Path, inputs)], Path(output), PICTURE_SUFFIXES, wanted)
     check_outputs((j.output for j in planned), (j.source for j in planned), *PICTURE_SUFFIXES)
-    prepare = partial(_Previewing, anchored(options) if cluster else options, look)
+    prepare = partial(_Previewing, for_batch(options, planned, cluster), look)
     return jobs.run(planned, prepare, progress, redo, cluster)

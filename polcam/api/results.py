@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from polcam.display.views import render
 from polcam.files.atomic import check_outputs
 from polcam.files.exr import packed_exr, read_fingerprinted
 from polcam.files.previews import preview_fingerprint, write_preview
+from polcam.inference.devices import CPU_HALVES
 from polcam.options import Options
 from polcam.pipeline import anchored, profiles
 from polcam.progress import Progress
@@ -99,6 +101,15 @@ class ImageWork:
         return warnings
 
 
+def for_batch(options: Options, planned: Sequence[Job], cluster: str | None) -> Options:
+    if cluster:
+        return anchored(options)
+    # Two passes of the other networks would take too much memory.
+    usual = options.method, options.resolution, options.device
+    side_by_side = len(planned) > 1 and usual == ("dsshdr-mosaic", "half", "cpu")
+    return replace(options, device=CPU_HALVES) if side_by_side else options
+
+
 def write_results(
     inputs: Iterable[str | Path],
     output: str | Path,
@@ -111,5 +122,5 @@ def write_results(
 ) -> list[jobs.Outcome]:
     planned = plan([*map(Path, inputs)], Path(output), [".exr"], wanted)
     check_results([job.output for job in planned], (job.source for job in planned), options)
-    prepare = partial(work, anchored(options) if cluster else options)
+    prepare = partial(work, for_batch(options, planned, cluster))
     return jobs.run(planned, prepare, progress, redo, cluster)

@@ -13,6 +13,7 @@ from polcam.errors import reading
 from polcam.files import scenes
 from polcam.files.frames import files_in, frame_in, metadata_path
 from polcam.files.weights import shipped_weights
+from polcam.inference.devices import CPUS
 from polcam.options import LEARNED, Options
 from polcam.version import VERSION
 
@@ -38,7 +39,8 @@ def of_settings(options: Options) -> str:
     weights = [Path(options.demosaic_weights or shipped_weights("demosaic"))]
     if options.method in LEARNED:
         weights.append(Path(options.weights or shipped_weights(options.method)))
-    plain = replace(options, calib=None, weights=None, demosaic_weights=None)
+    device = "cpu" if options.device in CPUS else options.device
+    plain = replace(options, calib=None, weights=None, demosaic_weights=None, device=device)
     return digest(weights, VERSION, plain)
 
 

@@ -7,7 +7,7 @@ import os
 import uuid
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -31,6 +31,25 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             aside.unlink()
+
+
+class Watched:
+    """A file to write to that remembers its last failure, for libraries that swallow one."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.error: OSError | None = None
+        self.write, self.seek = self._watching(file.write), self._watching(file.seek)
+        self.tell = self._watching(file.tell)
+
+    def _watching(self, method: Callable[..., int]) -> Callable[..., int]:
+        def call(*arguments: object) -> int:
+            try:
+                return method(*arguments)
+            except OSError as error:
+                self.error = error
+                raise
+
+        return call
 
 
 def write_bytes(path: Path, data: bytes) -> None:

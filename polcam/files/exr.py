@@ -16,7 +16,7 @@ import numpy as np
 import OpenEXR
 
 from polcam.errors import PolcamError, reading
-from polcam.files.atomic import write_bytes
+from polcam.files.atomic import Watched, replacing
 from polcam.files.rasters import check_pixels
 from polcam.options import Extra
 from polcam.polarimetry.stokes import angles_of, aolp, dolp
@@ -75,10 +75,11 @@ def packed_exr(
 
 def _write(path: Path, header: dict[str, Any], channels: dict[str, Array]) -> None:
     _set_up()
-    # Through memory, so that Python writes the file and reports a full disk.
-    buffer = io.BytesIO()
-    OpenEXR.File(header, channels).write(buffer)
-    write_bytes(path, buffer.getvalue())
+    with replacing(path) as file:
+        watched = Watched(file)
+        OpenEXR.File(header, channels).write(watched)
+        if watched.error:  # OpenEXR writes its table of lines last, and ignores a failure there
+            raise watched.error
 
 
 @cache

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from polcam.errors import PolcamError
 from polcam.files.weights import Weights, read_weights, shipped_weights
-from polcam.inference.devices import make_runner
+from polcam.inference.devices import CPUS, make_runner
 from polcam.inference.tiling import Runner
 
 
@@ -32,7 +32,7 @@ class Loaded:
         self.label = f"{path.name} sha256:{self.weights.sha256}"
         self._runner: Runner | None = None
         self._loading = threading.Lock()
-        if self._device != "cpu":
+        if self._device not in CPUS:
             self.runner()  # a missing device shows before any frame is read
 
     def runner(self) -> Runner:

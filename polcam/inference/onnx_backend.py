@@ -21,10 +21,12 @@ def _set_up() -> None:
     onnxruntime.create_and_register_allocator(pool, None)
 
 
-def make_forward(weights: Weights) -> Callable[[Array], Array]:
+def make_forward(weights: Weights, threads: int = 0) -> Callable[[Array], Array]:
+    """With no number of `threads`, it uses every core."""
     _set_up()
     settings = onnxruntime.SessionOptions()
     settings.log_severity_level = 3
+    settings.intra_op_num_threads = threads
     settings.add_session_config_entry("session.use_env_allocators", "1")
     # Threads that spin between layers would starve those that read and write other frames.
     settings.add_session_config_entry("session.intra_op.allow_spinning", "0")

@@ -40,7 +40,8 @@ class Runner:
             )
             features = inputs((outer_rows, outer_columns))
             padding = [(0, 0), *((0, -side % self.stride) for side in features.shape[1:])]
-            output = self.forward(np.pad(features, padding, "symmetric"))
+            features = np.pad(features, padding, "symmetric")
+            output = self.forward(features)
             yield (rows, columns), output[:, kept_rows, kept_columns]
 
     def _spans(self, needed: Array, side: int) -> tuple[slice, slice, slice]:

@@ -51,12 +51,12 @@ class MosaicUNet(Network):
         self.reach += sum((2 * depth + 3) * 2**k for k, depth in enumerate(depths[:-1]))
 
     def tolerant(self) -> set[str]:
-        """The weights of the convolutions that can run in 8 bits; they hold half of the work.
+        """The weights of the convolutions that can run in 8 bits; they hold most of the work.
 
         The first and last carry polarization, a few percent between planes. Rounding in the coarse
         levels would show as blotches in a clipped sky.
         """
-        blocks = (*self.downs[:1], *self.encoders[1:3], *self.decoders[:3])
+        blocks = (*self.downs[:1], *self.encoders[:3], *self.decoders[:3])
         chosen = {
             id(weight) for block in blocks for weight in block.parameters() if weight.ndim == 4
         }
@@ -74,6 +74,14 @@ class MosaicUNet(Network):
         for level in reversed(range(len(skips))):
             coarse = functional.interpolate(self.ups[level](x), scale_factor=2.0, mode="bilinear")
             x = self.decoders[level](coarse.to(x.dtype) + skips[level])
-        planes = self.head(x).float()
-        # Planes differ by a few percent but rise together by stops: each gets its own scale.
-        return 0.25 * planes + 2 * torch.mean(planes, 1, keepdim=True)
+        if not torch.onnx.is_in_onnx_export():
+            return _scaled(self.head(x).float(), 1)
+        # The same, on the weights: cheaper, but too coarse in training's bfloat16.
+        assert self.head.bias is not None
+        weight, bias = _scaled(self.head.weight, 0), _scaled(self.head.bias, 0)
+        return functional.conv2d(x, weight, bias, padding=1)
+
+
+def _scaled(planes: Tensor, axis: int) -> Tensor:
+    """Planes differ by a few percent but rise together by stops: each gets its own scale."""
+    return 0.25 * planes + 2 * torch.mean(planes, axis, keepdim=True)

@@ -86,9 +86,10 @@ def test_flat_patches_are_unbiased_to_2_percent(electrons, colour, dolp):
 def test_scaling_light_and_noise_scales_the_result():
     planes = planes_of(RNG.normal(TEXTURE, 0.01))
     once = learned(planes, Noise(5000, 3), False, RUNNER)
-    assert learned(planes * 1000, Noise(5, 3), False, RUNNER) == pytest.approx(
-        1000 * once, rel=1e-3, abs=0.05
-    )
+    assert np.array_equal(learned(planes * 1024, Noise(5000 / 1024, 3), False, RUNNER), 1024 * once)
+    # Other factors round otherwise, which can tip one of the network's 8-bit values.
+    scaled = learned(planes * 1000, Noise(5, 3), False, RUNNER)
+    assert (np.abs(scaled / 1000 - once) < 0.005 * once[0]).all()
 
 
 def test_a_sun_beside_a_shadow_leaves_no_ringing():

@@ -1,5 +1,7 @@
 import errno
+import io
 import os
+from pathlib import Path
 
 import numpy as np
 import OpenEXR
@@ -67,6 +69,17 @@ def test_a_full_disk_leaves_the_earlier_output(tmp_path, monkeypatch):
     with pytest.raises(PolcamError, match="No space left"):
         write_exr(tmp_path / "a.exr", image_of(np.ones((3, 2, 2, 3))))
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]
+
+
+def test_a_failure_that_openexr_swallows_is_reported(tmp_path, monkeypatch):
+    class Failing(io.BufferedWriter):
+        def seek(self, *place):
+            raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr(Path, "open", lambda path, mode: Failing(io.FileIO(path, "x")))
+    with pytest.raises(PolcamError, match="Input/output error"):
+        write_exr(tmp_path / "a.exr", image_of(np.ones((3, 2, 2, 3))))
+    assert not any(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("kept", [0, 100, -500])
