@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -90,6 +92,18 @@ def test_scaling_light_and_noise_scales_the_result():
     # Other factors round otherwise, which can tip one of the network's 8-bit values.
     scaled = learned(planes * 1000, Noise(5, 3), False, RUNNER)
     assert (np.abs(scaled / 1000 - once) < 0.005 * once[0]).all()
+
+
+def test_onnx_and_torch_agree():
+    import torch
+
+    from polcam.inference import torch_backend
+
+    weights = Loaded("demosaic", encoding.VERSION, None, "cpu").weights
+    exact = replace(RUNNER, forward=torch_backend.make_forward(weights, torch.device("cpu")))
+    planes = planes_of(np.random.default_rng(1).normal(TEXTURE, 0.01))
+    found, wanted = (learned(planes, Noise(5000, 3), False, runner) for runner in (RUNNER, exact))
+    assert (np.abs(found - wanted) / wanted[0]).mean() < 0.002
 
 
 def test_a_sun_beside_a_shadow_leaves_no_ringing():

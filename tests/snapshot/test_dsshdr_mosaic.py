@@ -85,7 +85,9 @@ def test_the_cpu_graph_agrees_with_torch_and_holds_no_paths():
 
 
 def test_huge_predictions_stay_finite_in_the_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(onnx_backend, "make_forward", lambda weights: lambda x: 0 * x[:16] + 100)
+    monkeypatch.setattr(
+        onnx_backend, "make_forward", lambda weights, threads: lambda x: 0 * x[:16] + 100
+    )
     options = polcam.Options(exposure_s=1e-4)
     path = tmp_path / "white_1us.npy"
     np.save(path, np.ones((8, 8)))

@@ -4,6 +4,7 @@ import pytest
 
 import polcam
 from polcam.files.weights import read_weights
+from polcam.simulation.polarization import diversify
 from polcam.training import scenes
 from polcam.training.sources import load_sources
 
@@ -49,12 +50,17 @@ def interrupt_at(step):
 @pytest.mark.parametrize("kind", scenes.KINDS)
 def test_scenes_are_physical(kind, sources):
     for seed in range(15):
-        s0, s1, s2 = scenes.make_scene(np.random.default_rng(seed), kind, sources, 96)
+        rng = np.random.default_rng(seed)
+        s0, s1, s2 = scene = scenes.make_scene(rng, kind, sources, 96)
         assert s0.shape == (96, 96, 3)
+        assert (np.hypot(s1, s2) <= s0 * 1.001 + 1e-6).all()
+        diversify(rng, scene)
         assert (np.hypot(s1, s2) <= s0 * 1.001 + 1e-6).all()
 
 
-def test_a_resumed_run_gives_the_same_weights(tmp_path, recipe, images):
+@pytest.mark.parametrize("optimizer", ["muon", "soap"])
+def test_a_resumed_run_gives_the_same_weights(tmp_path, recipe, images, optimizer):
+    recipe.write_text(f"{TINY}optimizer: {optimizer}")
     whole, resumed = tmp_path / "whole.safetensors", tmp_path / "resumed.safetensors"
     polcam.train(recipe, whole, images, "cpu")
     with pytest.raises(KeyboardInterrupt):
