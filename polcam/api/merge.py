@@ -33,6 +33,9 @@ def merge(
 
 
 class _Merging(ImageWork):
+    def __init__(self, options: Options) -> None:
+        super().__init__(options, profiles(options))
+
     def files(self, source: Path) -> list[Path]:
         return files_of_bracket(source)
 

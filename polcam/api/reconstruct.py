@@ -39,8 +39,8 @@ def reconstruct(
 
 class Reconstruction(ImageWork):
     def __init__(self, options: Options) -> None:
-        super().__init__(options)
         self.pipeline = Pipeline(options)
+        super().__init__(options, self.pipeline.profile_for)
 
     def files(self, source: Path) -> list[Path]:
         return files_of_frame(source, self.options)

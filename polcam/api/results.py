@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from polcam.batch import fingerprints, jobs
@@ -17,9 +17,10 @@ from polcam.files.exr import packed_exr, read_fingerprinted
 from polcam.files.previews import preview_fingerprint, write_preview
 from polcam.inference.devices import CPU_HALVES
 from polcam.options import Options
-from polcam.pipeline import anchored, profiles
+from polcam.pipeline import anchored
 from polcam.progress import Progress
 from polcam.sensor.images import StokesImage
+from polcam.sensor.profile import Profile
 
 Writer = Callable[[], None]
 
@@ -54,9 +55,8 @@ def _writers(
 class ImageWork:
     """A batch's work that turns each source into a Stokes image, and that into an EXR."""
 
-    def __init__(self, options: Options) -> None:
-        self.options, self.profile_for = options, profiles(options)
-        self._settings = type(self).__name__, fingerprints.of_settings(options)
+    def __init__(self, options: Options, profile_for: Callable[[Path], Profile]) -> None:
+        self.options, self.profile_for = options, profile_for
         # At full resolution one is computed while another is written: more would pass 1 GB.
         full = options.resolution == "full"
         self._in_hand: AbstractContextManager[object] = (
@@ -65,6 +65,11 @@ class ImageWork:
         self._computing: AbstractContextManager[object] = (
             threading.Lock() if full else nullcontext()
         )
+
+    @cached_property
+    def _settings(self) -> tuple[str, str]:
+        """Only when a fingerprint is wanted: it reads the weights again."""
+        return type(self).__name__, fingerprints.of_settings(self.options)
 
     def files(self, source: Path) -> list[Path]:
         """Those that `image` reads, but for the profile and the weights."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from polcam.errors import PolcamError
 from polcam.files import scenes
 from polcam.files.collections import stated_exposures
-from polcam.files.exr import HDR_SUFFIXES
+from polcam.files.exr import is_hdr
 from polcam.files.frames import files_in, folders_in
 from polcam.files.previews import is_preview
 
@@ -43,7 +43,7 @@ def plan(inputs: Sequence[Path], output: Path, endings: Sequence[str], wanted: W
         return [Job(inputs[0], output, alone=True)]
     if os.path.isfile(output) or (output.suffix.lower() in endings and not is_folder):
         raise PolcamError(output, "names a file where a folder is needed", "Give -o a folder")
-    found = {path: find(path, wanted, output) for path in inputs}
+    found = {path: _find(path, wanted, output) for path in inputs}
     if len(inputs) == 1 and (first := found[inputs[0]][0]).source == inputs[0]:
         found = {first.source: [replace(first, skipped="")]}  # a scene asked for alone is wanted
     # Two sessions both have a scene_0001, so then each folder is mirrored under its own name.
@@ -60,7 +60,7 @@ def plan(inputs: Sequence[Path], output: Path, endings: Sequence[str], wanted: W
     return planned
 
 
-def find(path: Path, wanted: Wanted, output: Path) -> list[Job]:
+def _find(path: Path, wanted: Wanted, output: Path) -> list[Job]:
     """The inputs in `path`, less any in `output`. A job's output is its place, with no ending."""
     if _is_one(path, wanted, strictly=True):
         skipped = _unwanted(path, wanted) if scenes.is_scene(path) else ""
@@ -88,9 +88,9 @@ class _Walk:
         if self.wanted.endings:
             files = [p for p in files_in(folder, self.wanted.endings) if not is_preview(p)]
             # An EXR beside its frame stands for it.
-            done = {path.stem for path in files if path.suffix.lower() in HDR_SUFFIXES}
+            done = {path.stem for path in files if is_hdr(path)}
             for path in files:
-                if path.stem not in done or path.suffix.lower() in HDR_SUFFIXES:
+                if path.stem not in done or is_hdr(path):
                     yield Job(path, place / path.stem)
         # Links come last, so that a folder with two names is mirrored under its real one.
         for inner in sorted(folders_in(folder), key=os.path.islink):

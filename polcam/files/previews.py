@@ -6,6 +6,7 @@ import io
 from pathlib import Path
 
 from polcam.files.atomic import write_bytes
+from polcam.files.rasters import PICTURE_SUFFIXES
 from polcam.sensor.layout import Array
 
 _MARK = "polcam preview "
@@ -26,7 +27,7 @@ def write_preview(path: Path, picture: Array, fingerprint: str = "") -> None:
 
 
 def is_preview(path: Path) -> bool:
-    return path.suffix.lower() in (".png", ".jpg", ".jpeg") and _mark(path, False) is not None
+    return path.suffix.lower() in PICTURE_SUFFIXES and _mark(path, False) is not None
 
 
 def preview_fingerprint(path: Path) -> str | None:
